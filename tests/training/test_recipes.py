@@ -2,7 +2,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import termsieve as ts
-from termsieve.cli.options import take_settings
+from termsieve.cli.learning import take_settings
 from termsieve.training.recipes import RECIPES
 
 CORPORA = {

@@ -8,7 +8,7 @@ from typing import Any
 import click
 from click import option
 
-from termsieve.cli import options
+from termsieve.cli import learning, options
 from termsieve.cli.output import Output, check_outputs, route_output
 from termsieve.support.errors import InputError
 
@@ -48,7 +48,7 @@ class _Recorded(click.Command):
 @option("--names", "--name", multiple=True, metavar="A,B", help="A name for each corpus.")
 @option("--set", "fixed", multiple=True, metavar="OWNER.NAME=VALUE", help="As in svm.C=10.")
 @option("--tune", multiple=True, metavar="OWNER.NAME=A,B", help="Choose on inner folds; or auto.")
-@options.fitting
+@learning.fitting
 @option(
     "--measure", metavar="NAME", help="macro-f1, accuracy, micro-f1, precision, recall, roc-auc."
 )
@@ -82,9 +82,9 @@ class _Recorded(click.Command):
     metavar="CODE,..",
     help="For all corpora, or one for each: en, am, ar, none, ...",
 )
-@options.cleaning
-@options.candidates
-@options.seed
+@learning.cleaning
+@learning.candidates
+@learning.seed
 @options.jobs
 @options.scheduler
 def compare(data: tuple[str, ...], join: bool, test: tuple[str, ...], **given: Any) -> None:
@@ -144,7 +144,7 @@ def _preparation(given: dict[str, Any], language: str | None) -> dict[str, Any]:
     if given["stop_list"]:
         # With a recipe, these would be the choices for one model; only its stop words are wanted.
         asked = {name: given[name] for name in ("stop_list", "stop_words", "recipe")}
-        chosen["stop_words"] = options.given_choices(asked | chosen)["stop_words"]
+        chosen["stop_words"] = learning.given_choices(asked | chosen)["stop_words"]
     return chosen
 
 
@@ -153,7 +153,7 @@ def _choices(given: dict[str, Any], preparation: dict[str, Any]) -> dict[str, An
     from termsieve.comparison.experiments import with_experiment
 
     fixed, tune = given.pop("fixed"), given.pop("tune")
-    choices = options.given_choices(given | {"recipe": None, "stop_list": None}) | preparation
+    choices = learning.given_choices(given | {"recipe": None, "stop_list": None}) | preparation
     choices |= {"recipe": given["recipe"]} if given["recipe"] else {}
     for name in choices.keys() & _LISTS:
         choices[name] = _listed(choices[name])

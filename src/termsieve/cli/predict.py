@@ -8,7 +8,7 @@ from typing import Any
 import click
 from click import option
 
-from termsieve.cli import options
+from termsieve.cli import learning, options
 from termsieve.cli.output import Output, check_new_folder
 from termsieve.report.decisions import unmet_text
 from termsieve.report.summaries import coverage_text, explanations_text, scores_text
@@ -126,7 +126,7 @@ def test(
         options.take_read_options(given),
         options.take_resources(given),
     )
-    least = options.numbers_by_name("--require", require)
+    least = learning.numbers_by_name("--require", require)
     scores = score_model(load(model), data, read_options, resources, min_confidence, least)
     out.summary(scores, lambda s: f"{scores_text(s)}\n{coverage_text(s, min_confidence)}")
     for requirement in scores["requirements"]:

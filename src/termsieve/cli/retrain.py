@@ -6,7 +6,7 @@ from typing import Any
 import click
 from click import option
 
-from termsieve.cli import options
+from termsieve.cli import learning, options
 from termsieve.cli.options import InputPath
 from termsieve.cli.output import Output
 from termsieve.cli.train import method_option
@@ -37,10 +37,10 @@ _LONGEST_ON_SCREEN = 200  # characters of a text
 @method_option
 @options.labelled_texts
 @options.group
-@options.preparation
-@options.candidates
-@options.ban_and_force
-@options.seed
+@learning.preparation
+@learning.candidates
+@learning.ban_and_force
+@learning.seed
 @options.jobs
 @options.memory
 def audit(
@@ -77,7 +77,7 @@ def audit(
         return
     from termsieve.workflows.audit import Suspect, audit_files
 
-    suspects = audit_files(data, read_options, options.take_settings(given), budget, n)
+    suspects = audit_files(data, read_options, learning.take_settings(given), budget, n)
     if out.form == "table":
         suspects = [each._replace(text=_shortened(each.text)) for each in suspects]
     out.rows(Suspect._fields, [list(suspects)])

@@ -7,7 +7,7 @@ from typing import Any
 import click
 from click import option
 
-from termsieve.cli import options
+from termsieve.cli import learning, options
 from termsieve.cli.output import Output, check_outputs, route_output
 from termsieve.cli.train import learning_options, method_option
 from termsieve.report.terminal import say
@@ -46,13 +46,13 @@ def select(
         given.pop("keep_copies"),
     )
     read_options, resources = options.take_read_options(given), options.take_resources(given)
-    settings = options.take_settings(given)
+    settings = learning.take_settings(given)
     if given["k"] is None and settings.k == "auto":
         settings = replace(settings, k=LISTED_TERMS)
     from termsieve.report.terms import terms_text
     from termsieve.workflows.select import Listing, select_terms
 
-    inherit, listing = not options.sets_text_options(given), Listing(examples, keep_copies)
+    inherit, listing = not learning.sets_text_options(given), Listing(examples, keep_copies)
     found = select_terms(data, read_options, settings, resources, inherit, listing)
     for note in found.notes:
         say(note)

@@ -6,7 +6,7 @@ from typing import Any
 import click
 from click import option
 
-from termsieve.cli import options
+from termsieve.cli import learning, options
 from termsieve.cli.output import Output, check_outputs
 from termsieve.report.summaries import training_text
 from termsieve.report.terminal import say
@@ -17,13 +17,13 @@ method_option = option(
     "--method", metavar="NAME", help=f"See `termsieve methods`.  [default: {defaults.METHOD}]"
 )
 learning_options = options.together(
-    options.settings,
+    learning.settings,
     options.labelled_texts,
     options.group,
-    options.preparation,
-    options.candidates,
-    options.ban_and_force,
-    options.seed,
+    learning.preparation,
+    learning.candidates,
+    learning.ban_and_force,
+    learning.seed,
     options.jobs,
     options.resources,
 )
@@ -40,7 +40,7 @@ learning_options = options.together(
     metavar="NAME",
     help=f"See `methods --classifiers`.  [default: {defaults.CLASSIFIER}]",
 )
-@options.fitting
+@learning.fitting
 @option(
     "--prefer",
     type=options.InputPath(),
@@ -59,7 +59,7 @@ learning_options = options.together(
     metavar="FILE",
     help="Further texts for the teacher to label.",
 )
-@options.operating_point
+@learning.operating_point
 @option("--no-estimate", is_flag=True, help="Leave out the estimate of the score.")
 @options.form
 @options.report
@@ -81,7 +81,7 @@ def train(
 
         given["out_of_scope"] = out_of_scope_texts(given["out_of_scope"], read_options)
     teacher, unlabelled = given.pop("teacher"), given.pop("unlabelled")
-    settings = replace(options.take_settings(given), teacher=teacher)
+    settings = replace(learning.take_settings(given), teacher=teacher)
     from termsieve.classifiers.base import cannot_save
     from termsieve.workflows.files import corpus_names, reading_settings
     from termsieve.workflows.load import load_files
@@ -107,8 +107,8 @@ def train(
 @options.data
 @option("-o", "--output", metavar="COUNTS", required=True, help="Save the table to this file.")
 @options.labelled_texts
-@options.preparation
-@options.ngrams
+@learning.preparation
+@learning.ngrams
 @options.jobs
 @options.resources
 def count(data: tuple[str, ...], output: str, **given: Any) -> None:
@@ -120,10 +120,10 @@ def count(data: tuple[str, ...], output: str, **given: Any) -> None:
         raise InputError("A count table is saved to a file; give its name after -o.")
     check_outputs(output)
     read_options, resources = options.take_read_options(given), options.take_resources(given)
-    settings = options.take_settings(given | {"method": "df"})
+    settings = learning.take_settings(given | {"method": "df"})
     from termsieve.workflows.counts import count_files
 
     found = count_files(
-        data, read_options, settings, resources, output, not options.sets_text_options(given)
+        data, read_options, settings, resources, output, not learning.sets_text_options(given)
     )
     say("Saved {0}: {terms:,} terms, {rows:,} rows, {classes:,} classes.".format(output, **found))
