@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 import click
 
 import termsieve
-from termsieve.cli import compare, inspect, predict, retrain, select, train
+from termsieve.cli import compare, export, inspect, predict, retrain, select, train
 from termsieve.report.terminal import progress_bar, say
 from termsieve.support.errors import InputError, TermsieveWarning, one_convergence_warning
 from termsieve.support.parallel import shown_by
@@ -41,7 +41,7 @@ for command in (
     predict.predict,
     predict.test,
     predict.terms,
-    predict.export,
+    export.export,
     retrain.suggest,
     retrain.audit,
     retrain.diff,
