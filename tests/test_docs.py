@@ -1,10 +1,8 @@
 """The manual's examples run, and its links lead somewhere."""
 
-import doctest
 import re
 import shlex
 import shutil
-from importlib import import_module
 from pathlib import Path
 
 import click
@@ -76,12 +74,3 @@ def test_links_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     listed = set(re.findall(r"\(docs/([\w-]+)\.md", PAGES[0].read_text("utf-8")))
     assert listed == {page.stem for page in PAGES[1:]}
-
-
-@pytest.mark.parametrize(
-    "name", ["TermVectorizer", "TermClassifier", "TermCounts", "compare", "select"]
-)
-def test_docstring_examples(name):
-    result = doctest.testmod(import_module(getattr(ts, name).__module__))
-    assert result.attempted > 0
-    assert result.failed == 0

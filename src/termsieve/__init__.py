@@ -1,4 +1,8 @@
-"""Find the few terms that tell classes of text apart."""
+"""Find the few terms that tell classes of text apart.
+
+`TermClassifier` learns a small classifier from labelled texts, and `load` opens a saved one.
+`select` lists the terms that mark each class. `compare` measures selection methods side by side.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -7,6 +11,7 @@ from termsieve.support import __version__ as __version__
 
 if TYPE_CHECKING:
     from termsieve.comparison.api import compare as compare
+    from termsieve.comparison.results import Comparison as Comparison
     from termsieve.estimators.classifier import TermClassifier as TermClassifier
     from termsieve.estimators.evaluation import evaluate as evaluate
     from termsieve.estimators.genetic import EnhancedGeneticSelector as EnhancedGeneticSelector
@@ -22,36 +27,41 @@ if TYPE_CHECKING:
     from termsieve.model.model import load as load
     from termsieve.support.errors import InputError as InputError
     from termsieve.support.errors import TermsieveWarning as TermsieveWarning
+    from termsieve.training.train import Estimate as Estimate
     from termsieve.workflows.audit import audit as audit
     from termsieve.workflows.counts import TermCounts as TermCounts
     from termsieve.workflows.diff import diff as diff
     from termsieve.workflows.select import select as select
     from termsieve.workflows.suggest import suggest as suggest
+    from termsieve.workflows.term_list import TermList as TermList
 
 
 # Each name is imported on first use, so that `load` and the command line start quickly.
 _HOMES = {
+    "AssociativeClassifier": "estimators.itemsets",
+    "Comparison": "comparison.results",
+    "EnhancedGeneticSelector": "estimators.genetic",
+    "Estimate": "training.train",
+    "FilterSelector": "estimators.selectors",
+    "GeneticSelector": "estimators.genetic",
+    "InputError": "support.errors",
+    "ItemsetSelector": "estimators.itemsets",
     "Model": "model.model",
+    "PursuitClassifier": "estimators.pursuit",
+    "PursuitSelector": "estimators.pursuit",
+    "SieveSelector": "estimators.selectors",
+    "TermClassifier": "estimators.classifier",
+    "TermCounts": "workflows.counts",
+    "TermList": "workflows.term_list",
+    "TermVectorizer": "estimators.vectorizer",
+    "TermsieveWarning": "support.errors",
     "audit": "workflows.audit",
-    "diff": "workflows.diff",
     "compare": "comparison.api",
+    "diff": "workflows.diff",
     "evaluate": "estimators.evaluation",
     "load": "model.model",
     "select": "workflows.select",
     "suggest": "workflows.suggest",
-    "SieveSelector": "estimators.selectors",
-    "TermClassifier": "estimators.classifier",
-    "FilterSelector": "estimators.selectors",
-    "ItemsetSelector": "estimators.itemsets",
-    "GeneticSelector": "estimators.genetic",
-    "EnhancedGeneticSelector": "estimators.genetic",
-    "PursuitSelector": "estimators.pursuit",
-    "PursuitClassifier": "estimators.pursuit",
-    "AssociativeClassifier": "estimators.itemsets",
-    "InputError": "support.errors",
-    "TermCounts": "workflows.counts",
-    "TermVectorizer": "estimators.vectorizer",
-    "TermsieveWarning": "support.errors",
 }
 __all__ = list(_HOMES)
 

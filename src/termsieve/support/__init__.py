@@ -1,3 +1,3 @@
 """What every layer needs: errors, compilation, threads, progress and safe writes."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

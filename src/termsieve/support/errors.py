@@ -8,11 +8,33 @@ from typing import Any
 
 
 class InputError(ValueError):
-    """A wrong call or unusable input. The message gives the cause and the fix."""
+    """A wrong call or unusable input. The message gives the cause and the fix.
+
+    Examples
+    --------
+    >>> import termsieve as ts
+    >>> try:
+    ...     ts.TermClassifier(method="chi").fit(["good", "bad"], ["yes", "no"])
+    ... except ts.InputError as error:
+    ...     print(error)
+    There is no method 'chi'; did you mean chi2...?
+    """
 
 
 class TermsieveWarning(UserWarning):
-    """A warning that the work was done, but not exactly as asked."""
+    """A warning that the work was done, but not exactly as asked.
+
+    Examples
+    --------
+    To stop at such a warning, make it an error:
+
+    >>> import warnings
+    >>> import termsieve as ts
+    >>> with warnings.catch_warnings(action="error", category=ts.TermsieveWarning):
+    ...     ts.TermClassifier().fit(["good", "bad", "fair"], ["yes", "no", None])
+    Traceback (most recent call last):
+    termsieve.support.errors.TermsieveWarning: ...label...
+    """
 
 
 def warn(message: str) -> None:
