@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import scipy.sparse as sp
+from scipy.stats import chi2_contingency
 
 from termsieve.counts.table import count_table
 from termsieve.counts.targets import encode_targets
@@ -47,6 +48,7 @@ def cell(counts, inside, term, classes):
         a=a, b=b, c=c, d=d, n=len(x), tpr=a / (a + b), fpr=divide(c, c + d), prec=a / (a + c),
         ins=x[inside], outs=x[~inside], tf_in=x[inside].sum(), tf_out=x[~inside].sum(), tf=x.sum(),
         length=counts[inside].sum(), terms=counts.any(axis=0).sum(), classes=classes,
+        length_outside=counts[~inside].sum(),
     )  # fmt: skip
 
 
@@ -109,6 +111,22 @@ def efs(t):
     return t.tpr / ((1 - t.tpr) + t.fpr + 1) * by_corpus
 
 
+def g2(t):
+    table = np.array([[t.tf_in, t.length - t.tf_in], [t.tf_out, t.length_outside - t.tf_out]])
+    if not (table.sum(axis=0).all() and table.sum(axis=1).all()):
+        return 0
+    test = chi2_contingency(table, correction=False, lambda_="log-likelihood")
+    return test.statistic * np.sign(t.tf_in * t.length_outside - t.tf_out * t.length)
+
+
+def log_odds(t):
+    """Monroe, Colaresi and Quinn's difference of log odds, over its standard error."""
+    alpha, alpha_0 = t.tf, t.length + t.length_outside
+    inside = log((t.tf_in + alpha) / (t.length + alpha_0 - t.tf_in - alpha))
+    outside = log((t.tf_out + alpha) / (t.length_outside + alpha_0 - t.tf_out - alpha))
+    return (inside - outside) / sqrt(1 / (t.tf_in + alpha) + 1 / (t.tf_out + alpha))
+
+
 # Each filter's score in one class, and its usual way over classes.
 FORMULAS = {
     "df": (lambda t: t.a, None),
@@ -140,6 +158,9 @@ FORMULAS = {
     "ambiguity": (lambda t: t.tf_in / t.tf, "max"),
     "poisson": (poisson, "wsum"),
     "rdc": (rdc, "max"),
+    "rffs": (lambda t: (t.a + t.c) * abs(log2(2 + t.a / max(1, t.c))), "max"),
+    "g2": (g2, "max"),
+    "log-odds": (log_odds, "max"),
 }
 
 

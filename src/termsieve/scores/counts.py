@@ -136,6 +136,12 @@ class Contingency:
         return np.asarray(self._table.occurrences.class_totals[self._classes])
 
     @property
+    def length(self) -> float:
+        """The occurrences of all terms in all documents."""
+        totals = self._table.occurrences.class_totals
+        return float(totals[-1] if self._table.multilabel else totals.sum())
+
+    @property
     def n_terms(self) -> int:
         """The terms that occur in any document."""
         return self._table.n_occurring

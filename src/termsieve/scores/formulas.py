@@ -106,6 +106,11 @@ def rf(t: Contingency) -> Array:
     return np.log2(2 + t.a / np.maximum(1, t.c))
 
 
+def rffs(t: Contingency) -> Array:
+    """Relevance frequency feature selection: relevance frequency times document frequency."""
+    return t.df * rf(t)
+
+
 def mrf(t: Contingency) -> Array:
     """Multivariate relevance frequency."""
     positive = np.log10(2 + t.a / np.maximum(1, t.c))
@@ -181,6 +186,34 @@ def poisson(t: Contingency) -> Array:
         strict=True,
     )
     return np.sum([ratio((seen - expected) ** 2, expected) for seen, expected in cells], axis=0)
+
+
+def g2(t: Contingency) -> Array:
+    """Dunning's log-likelihood ratio of occurrences; negative where the class has too few."""
+    inside, outside, rest = t.class_length, t.length - t.class_length, t.length - t.tf
+    expected = t.tf * inside
+    excess = t.tf_in * t.length - expected
+    excess = excess * (np.abs(excess) > expected * ROUNDING)
+    bits = (
+        information(t.tf_in, excess, expected)
+        + information(_at_least_0(t.tf - t.tf_in, t.length), -excess, t.tf * outside)
+        + information(_at_least_0(inside - t.tf_in, t.length), -excess, rest * inside)
+        + information(_at_least_0(outside - t.tf + t.tf_in, t.length), excess, rest * outside)
+    )
+    return np.sign(excess) * 2 * np.log(2) * bits
+
+
+def log_odds(t: Contingency) -> Array:
+    """The z-score of the log odds ratio, with the counts in all classes as a Dirichlet prior."""
+    inside, outside = t.tf_in + t.tf, 2 * t.tf - t.tf_in
+    rest_inside = _at_least_0(t.class_length + t.length - inside, t.length)
+    rest_outside = _at_least_0(2 * t.length - t.class_length - outside, t.length)
+    difference = _log(ratio(inside * rest_outside, outside * rest_inside))
+    return difference * np.sqrt(ratio(inside * outside, inside + outside))
+
+
+def _at_least_0(values: Array, whole: float) -> Array:
+    return np.where(values > whole * ROUNDING, values, 0)
 
 
 def pairs_with_term(t: Contingency) -> Array:
