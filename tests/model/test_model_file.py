@@ -132,7 +132,7 @@ def test_a_failed_save_keeps_the_old_file(trained, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        (b'"version":1', b'"version":3,"later":true', "format 3.*upgrade"),
+        (b'"version":1', b'"version":4,"later":true', "format 4.*upgrade"),
         (b'"version":1', b'"version":0', "damaged"),
         (b'"termsieve-model"', b'"other"', "not a termsieve model"),
         (b"}}\n", b"", "damaged"),

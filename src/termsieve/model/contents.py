@@ -11,6 +11,7 @@ from termsieve.model.linear import Predictor
 from termsieve.model.scope import Scope, scope_clues
 from termsieve.support.arrays import Array, SparseRows
 from termsieve.support.compiled import kernel, unsigned
+from termsieve.text.fields import spelled_as_in
 from termsieve.text.settings import Preparation
 from termsieve.text.strings import StringArray, TokenIds
 from termsieve.text.vocabulary import Vocabulary
@@ -63,6 +64,14 @@ def _weigh(
                 values[unsigned(at)] *= shrink
 
 
+class StoredRepeats(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """What a model scores where texts come again as often as they did in training."""
+
+    share: Share  # of the rows, that repeat another
+    accuracy: Share
+    macro_f1: Share
+
+
 class StoredEstimate(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """What a model scored on rows that it did not learn from. Intervals are at 95%."""
 
@@ -74,6 +83,7 @@ class StoredEstimate(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unk
     without_terms: Share | None = None  # the share of the rows with none of the model's terms
     answered: Share = 1.0
     confidence: Share | None = None  # its mean, with one label per text
+    repeats: StoredRepeats | None = None
 
 
 class Metadata(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -89,6 +99,13 @@ class Metadata(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_f
     class_rows: tuple[_Count, ...] = ()  # of those, the rows of each class
     estimate: StoredEstimate | None = None
     stems: dict[str, str] = {}  # some words and their stems, to notice a changed stemmer
+    time_column: str | None = None
+    # What the thresholds were chosen to reach. Classes are named as text.
+    min_precision: dict[str, Share] = {}
+    min_recall: dict[str, Share] = {}
+    min_accuracy: Share | None = None
+    banned: _Count = 0  # how many entries; the terms themselves may be private
+    descriptions: dict[str, str] = {}  # of the classes, as the user gave them
 
 
 UNKNOWN = Metadata()
@@ -106,6 +123,13 @@ class ModelData:
     rule: DecisionRule
     about: Metadata
     scope: Scope | None = None
+
+    def __post_init__(self) -> None:
+        # Training knows the spelling of every category, and a model may hold only its own terms.
+        if self.preparation.fields:
+            fields = spelled_as_in(self.vocabulary.terms, self.preparation.fields)
+            preparation = msgspec.structs.replace(self.preparation, fields=fields)
+            object.__setattr__(self, "preparation", preparation)
 
     def probabilities(self, features: SparseRows, words: StringArray, tokens: TokenIds) -> Array:
         """Return texts × classes probabilities, from the texts' feature values and their words."""

@@ -162,8 +162,9 @@ class Explainer:
             counts = vocabulary.matcher.count(*(read := self._tokenizer.read(texts)))
             return counts, [b""] * len(counts.columns), read
         placed = Placed(texts, self._contents.preparation, self._tokenizer)
-        counts = vocabulary.matcher.count(placed.words, placed.tokens)
-        return counts, positions_of(vocabulary, placed, counts), (placed.words, placed.tokens)
+        read = self._tokenizer.with_fields(texts, placed.words, placed.tokens)
+        counts = vocabulary.matcher.count(*read)
+        return counts, positions_of(vocabulary, placed, counts), read
 
     def _explained(
         self,

@@ -7,6 +7,7 @@ from typing import Annotated, Any, TypeAlias
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from termsieve.model.contents import Damping, Metadata, ModelData, Weighting
 from termsieve.model.decisions import DecisionRule, LabelRule
@@ -20,7 +21,7 @@ from termsieve.text.preparing import check_preparation
 from termsieve.text.settings import Preparation
 from termsieve.text.vocabulary import TermKind
 
-FORMAT, VERSION = "termsieve-model", 2
+FORMAT, VERSION = "termsieve-model", 3
 MOST_BYTES = 2**31
 MOST_CELLS = 2**29  # terms × classes, for trees and rules
 
@@ -63,7 +64,9 @@ class _Common(msgspec.Struct, forbid_unknown_fields=True):
     classifier: StoredClassifier
 
 
-class _Format2(_Common):
+class _Stored(_Common):
+    """Format 3. Format 2 is the same, but for what 3 added."""
+
     decision: DecisionRule
     terms: Annotated[list[_TermLine], msgspec.Meta(min_length=1)]
     scope: _StoredScope | None = None
@@ -73,10 +76,10 @@ class _Format1(_Common):
     labels: LabelRule
     terms: Annotated[list[tuple[str, TermKind, _Amount]], msgspec.Meta(min_length=1)]
 
-    def migrated(self) -> _Format2:
+    def migrated(self) -> _Stored:
         common = {name: getattr(self, name) for name in _Common.__struct_fields__}
         lines = [_TermLine(name, scale, kind=kind) for name, kind, scale in self.terms]
-        return _Format2(**common, decision=DecisionRule(self.labels), terms=lines)
+        return _Stored(**common, decision=DecisionRule(self.labels), terms=lines)
 
 
 def encode(contents: ModelData) -> bytes:
@@ -91,9 +94,11 @@ def encode(contents: ModelData) -> bytes:
     weights: Sequence[WeightRow | None] = [None] * len(vocabulary)
     if isinstance(classifier, StoredLinear):
         classifier, weights = StoredLinear(classifier.bias), classifier.weights
+    # The terms' lines spell the categories.
+    unspelled = tuple(replace(field, spellings=()) for field in contents.preparation.fields)
     fields = {
         "about": contents.about,
-        "preparation": contents.preparation,
+        "preparation": replace(contents.preparation, fields=unspelled),
         "classes": classes,
         "decision": contents.rule,
         "weighting": _StoredWeighting(weighting.damping, weighting.pivot),
@@ -143,7 +148,7 @@ def decode(data: bytes, name: str) -> ModelData:
     try:
         if heading.version == 1:
             return _restored(msgspec.json.decode(data, type=_Format1).migrated())
-        return _restored(msgspec.json.decode(data, type=_Format2))
+        return _restored(msgspec.json.decode(data, type=_Stored))
     except (msgspec.MsgspecError, ValueError) as error:
         raise _damaged(name, error) from None
 
@@ -155,7 +160,7 @@ def _damaged(name: str, error: Exception) -> InputError:
     )
 
 
-def _restored(stored: _Format2) -> ModelData:
+def _restored(stored: _Stored) -> ModelData:
     if not 1 <= stored.version <= VERSION:
         raise ValueError(f"there is no format {stored.version}")
     check_preparation(stored.preparation)
@@ -182,7 +187,7 @@ def _restored(stored: _Format2) -> ModelData:
     )
 
 
-def _predictor(stored: _Format2) -> Predictor:
+def _predictor(stored: _Stored) -> Predictor:
     classifier, terms = stored.classifier, len(stored.terms)
     weights = [line.weights for line in stored.terms if line.weights is not None]
     exclusive = stored.decision.labels == "one"

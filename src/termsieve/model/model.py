@@ -20,8 +20,8 @@ from termsieve.model.rules import RuleList
 from termsieve.support.arrays import Array, SparseRows
 from termsieve.support.errors import InputError, check_name
 from termsieve.support.files import atomic_write
-from termsieve.text.frames import text_columns
-from termsieve.text.inputs import Texts, as_texts
+from termsieve.text.frames import frame_texts
+from termsieve.text.inputs import Texts
 from termsieve.text.strings import StringArray, TokenIds
 from termsieve.text.tokenizer import Tokenizer
 
@@ -161,9 +161,13 @@ class Model:
         decisions = msgspec.structs.replace(rule, min_confidence=0.0).decide(probabilities, matched)
         return decisions.withhold(min_confidence)
 
-    def explain(self, text: str, label: Any = None) -> Explanation:
+    def explain(self, text: Any, label: Any = None) -> Explanation:
         """The terms behind the label chosen for one text, or behind the label given."""
-        if not isinstance(text, str):
+        if self.contents.preparation.fields and hasattr(text, "keys"):
+            texts = self._texts([dict(text)])
+        elif isinstance(text, str):
+            texts = self._texts([text])
+        else:
             raise InputError(f"explain takes one text as a str, not a {type(text).__name__}.")
         number = None
         if label is not None:
@@ -174,8 +178,8 @@ class Model:
             winners = self.contents.rule.winners(probabilities)
             return winners if number is None else np.array([number]), np.arange(2)
 
-        [[explanation]] = self._explainer.explain(as_texts([text]), choose)
-        return replace(explanation, text=text)
+        [[explanation]] = self._explainer.explain(texts, choose)
+        return replace(explanation, text=text) if isinstance(text, str) else explanation
 
     def explain_many(self, texts: Iterable[str] | Texts, positions: bool = True) -> list[Any]:
         """An explanation for each label that `predict` gives, and in the same arrangement.
@@ -260,7 +264,8 @@ class Model:
         return list(zip(self.terms_, self.contents.vocabulary.kinds(), strict=True))
 
     def _texts(self, texts: Any) -> Texts:
-        return as_texts(text_columns(texts, self.contents.about.text_columns))
+        contents = self.contents
+        return frame_texts(texts, contents.about.text_columns, contents.preparation.fields)
 
     def _in_shards(
         self, texts: Any, finish: Callable[[SparseRows, StringArray, TokenIds], Result]

@@ -33,9 +33,10 @@ def scope_clues(
 
     The lead is the largest log probability less their mean. It is small where no class has much
     evidence, even if one has enough to beat the others. `unknown` marks some of `words`.
+    Field values do not count as words.
     """
     logs = np.log(np.maximum(probabilities, LEAST_PROBABILITY))
-    is_word = np.array([word != BREAK for word in words.tolist()], bool)
+    is_word = np.array([word[0] != BREAK for word in words.tolist()], bool)
     total, count = (
         np.diff(np.append(0, marks[tokens.numbers].cumsum())[tokens.offsets])
         for marks in (is_word, is_word & unknown)

@@ -11,6 +11,7 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from termsieve.support.errors import warn
+from termsieve.text.fields import field_word
 from termsieve.text.inputs import as_texts
 from termsieve.text.settings import Preparation
 from termsieve.text.tokenizer import Tokenizer
@@ -23,7 +24,10 @@ def kinds_to_write(vocabulary: Vocabulary, preparation: Preparation) -> list[Ter
     """Return the kind of each term whose name alone would be read as another term."""
     names = vocabulary.names()
     terms = zip(names, vocabulary.kinds(), as_matched(names, preparation), strict=True)
-    return [None if read == name and _kind_of(read) == kind else kind for name, kind, read in terms]
+    return [
+        None if read == name and _kind_of(read, preparation) == kind else kind
+        for name, kind, read in terms
+    ]
 
 
 def read_terms(
@@ -36,20 +40,24 @@ def read_terms(
 
     `stems` are some words with the stems that they had in training.
     """
-    terms = [(name, kind or _kind_of(name)) for name, kind in zip(names, stated, strict=True)]
+    lines = zip(names, stated, strict=True)
+    terms = [(name, kind or _kind_of(name, preparation)) for name, kind in lines]
     for name, kind in terms:
         if not is_well_formed(name, kind):
             raise ValueError(f"{name[:40]!r} is not a {kind}")
-    if len(listed := set(terms)) < len(terms):
+    values = [name for name, kind in terms if kind == "field"]
+    keys = {(field_word(name, preparation.fields) or name).lower() for name in values}
+    if len(listed := set(terms)) < len(terms) or len(keys) < len(values):
         raise ValueError("a term is listed twice")
     if not stems or _stemmer_agrees(stems, preparation):
         idle = []
         for at, read in enumerate(as_matched(names, preparation)):
             if read == (name := names[at]):
                 continue
-            term = read, _kind_of(read)
+            term = read, _kind_of(read, preparation)
             if stated[at]:
-                idle += [name] * (preparation.lowercase and name.lower() != name != name.casefold())
+                if preparation.lowercase and name.lower() != name != name.casefold():
+                    idle.append(name)
             elif is_well_formed(*term) and term not in listed:
                 terms[at] = term
                 listed.add(term)
@@ -60,10 +68,12 @@ def read_terms(
                 raise ValueError(f"the term {name[:40]!r} can never match: it is read {how}")
         if idle:
             warn(f"The model's term {idle[0][:40]!r} can never match; correct it or remove it.")
-    return Vocabulary.of(*zip(*terms, strict=True))
+    return Vocabulary.of([t[0] for t in terms], [t[1] for t in terms], preparation.fields)
 
 
-def _kind_of(name: str) -> TermKind:
+def _kind_of(name: str, preparation: Preparation) -> TermKind:
+    if preparation.fields and field_word(name, preparation.fields):
+        return "field"
     if " " in name:
         return "phrase"
     return "part" if len(name) > 1 and ("*" in name or "#" in name) else "word"
@@ -74,11 +84,14 @@ def as_matched(names: Sequence[str], preparation: Preparation) -> list[str]:
     tokenizer = Tokenizer(replace(preparation, strip_markup=False, strip_mail=False))
     words, tokens = tokenizer.read(as_texts(list(names)))
     flat = words.take(tokens.numbers).tolist()
-    runs = zip(names, pairwise(tokens.offsets.tolist()), strict=True)
-    return [
-        _folded_part(name, preparation) if _kind_of(name) == "part" else " ".join(flat[start:stop])
-        for name, (start, stop) in runs
-    ]
+    matched = [" ".join(flat[start:stop]) for start, stop in pairwise(tokens.offsets.tolist())]
+    for at, name in enumerate(names):
+        kind = _kind_of(name, preparation)
+        if kind == "part":
+            matched[at] = _folded_part(name, preparation)
+        elif kind == "field":
+            matched[at] = name
+    return matched
 
 
 def _folded_part(name: str, preparation: Preparation) -> str:

@@ -21,6 +21,20 @@ def numbers(values: Array) -> ArrowArray:
     return pa.Array.from_buffers(pa.int64(), len(values), [None, pa.py_buffer(values)])
 
 
+def floats(values: Array) -> ArrowArray:
+    """Return floats as an Arrow float64 array."""
+    values = np.ascontiguousarray(values, np.float64)
+    return pa.Array.from_buffers(pa.float64(), len(values), [None, pa.py_buffer(values)])
+
+
+def to_floats(values: ArrowArray) -> Array:
+    """Return an Arrow float64 array as a NumPy one, with NaN for each null."""
+    if not len(values):
+        return np.zeros(0)
+    values = pc.coalesce(values, floats(np.array([np.nan]))[0])
+    return np.frombuffer(values.buffers()[1], np.float64, len(values), 8 * values.offset)
+
+
 def to_numpy(values: ArrowArray) -> Array:
     """Return Arrow integers or booleans, none of them null, as an int64 NumPy array."""
     values = values.cast(pa.int64())

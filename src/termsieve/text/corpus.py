@@ -7,7 +7,8 @@ import numpy as np
 from termsieve.support.arrays import Array
 from termsieve.support.parallel import even_ranges, parallel_map, threads_for
 from termsieve.text.duplicates import near_duplicates
-from termsieve.text.inputs import Texts
+from termsieve.text.fields import is_field_value
+from termsieve.text.inputs import BREAK, Texts
 from termsieve.text.strings import StringArray, StringIndex, TokenIds
 from termsieve.text.tokenizer import Tokenizer
 
@@ -31,13 +32,25 @@ class Corpus:
         seen = np.zeros(len(self.words), bool)
         seen[tokens.numbers] = True
         numbers = np.cumsum(seen, dtype=np.int32) - 1
-        kept = np.flatnonzero(seen)
-        written = None if self.written is None else self.written.take(kept)
-        return Corpus(self.words.take(kept), tokens.renumbered(numbers), written)
+        return self._of_words(np.flatnonzero(seen), tokens.renumbered(numbers))
 
     def duplicate_groups(self) -> Array:
         """Return a group number per text; duplicates and near duplicates share one."""
-        return near_duplicates(self.words, self.tokens)
+        corpus = self.without_fields()
+        return near_duplicates(corpus.words, corpus.tokens)
+
+    def without_fields(self) -> "Corpus":
+        """Return the corpus of the texts alone."""
+        is_text = ~is_field_value(self.words)
+        if is_text.all():
+            return self
+        numbers = np.where(is_text, is_text.cumsum() - 1, -1).astype(np.int32)
+        tokens = TokenIds(self.tokens.numbers.copy(), self.tokens.offsets.copy())
+        return self._of_words(np.flatnonzero(is_text), tokens.renumbered(numbers))
+
+    def _of_words(self, kept: Array, tokens: TokenIds) -> "Corpus":
+        written = None if self.written is None else self.written.take(kept)
+        return Corpus(self.words.take(kept), tokens, written)
 
     def why_no_terms(self) -> str:
         """Return the error message for a corpus that gave no terms."""
@@ -68,7 +81,23 @@ def read_corpus(texts: Texts, tokenizer: Tokenizer, n_jobs: int | None) -> Corpu
     token_shards = parallel_map(
         lambda shard: shards[shard][1].renumbered(ranks[merged[shard]]), range(len(shards)), n_jobs
     )
-    return Corpus(words.take(order), TokenIds.join(token_shards), written)
+    corpus = Corpus(words.take(order), TokenIds.join(token_shards), written)
+    return _with_fields(corpus, texts, tokenizer)
+
+
+def _with_fields(corpus: Corpus, texts: Texts, tokenizer: Tokenizer) -> Corpus:
+    """Add the texts' field values, and keep the words sorted."""
+    words, tokens = tokenizer.with_fields(texts, corpus.words, corpus.tokens)
+    if words is corpus.words:
+        return corpus
+    added = np.arange(len(corpus.words), len(words))
+    values = words.take(added)
+    # They sort after BREAK, and before every other word.
+    order = np.insert(
+        np.arange(len(corpus.words)), len(corpus.words.places_of(BREAK)), added[values.order()]
+    )
+    written = None if corpus.written is None else (corpus.written + values).take(order)
+    return Corpus(words.take(order), tokens.renumbered(order.argsort().astype(np.int32)), written)
 
 
 def _merged(vocabularies: list[StringArray]) -> tuple[StringArray, list[Array]]:

@@ -10,6 +10,7 @@ from termsieve.support.arrays import Array, Matrix
 from termsieve.support.errors import InputError
 from termsieve.support.parallel import even_ranges, parallel_map, threads_for
 from termsieve.text.corpus import Corpus
+from termsieve.text.fields import is_field_value
 from termsieve.text.inputs import BREAK
 from termsieve.text.ngrams import (
     LONGEST_PHRASE,
@@ -69,7 +70,7 @@ def count_terms(
     words = np.arange(len(corpus.words), dtype=np.int32)
     words[corpus.words.places_of(BREAK)] = -1
     if limits.ngram_range[1] > 1:
-        terms, words, phrases = _with_phrases(corpus.tokens, words, limits, n_jobs)
+        terms, words, phrases = _with_phrases(corpus, words, limits, n_jobs)
     else:
         terms, phrases = words[words >= 0], _no_phrases(corpus.tokens)
         words[terms] = np.arange(len(terms))
@@ -104,7 +105,7 @@ def commonest_matches(
     shown = np.arange(len(columns)) - np.searchsorted(columns, columns) < most
     written, names = corpus.written or corpus.words, vocabulary.names()
     for column, word in zip(columns[shown], written.take(words[shown]).tolist(), strict=True):
-        if word != names[column]:
+        if word != names[column] and not word.startswith(BREAK):
             examples[column].append(word)
     return examples
 
@@ -114,20 +115,23 @@ def _no_phrases(tokens: TokenIds) -> Array:
 
 
 def _with_phrases(
-    tokens: TokenIds, words: Array, limits: TermLimits, n_jobs: int | None
+    corpus: Corpus, words: Array, limits: TermLimits, n_jobs: int | None
 ) -> tuple[Array, Array, Array]:
     """Return sorted terms (rows of word ids), each word's column and each token's phrases.
 
     `words` has each word's own id, or -1 if no term may hold it.
     """
     shortest, longest = limits.ngram_range
+    tokens = corpus.tokens
+    is_field = is_field_value(corpus.words)
+    is_term = (words >= 0) & (is_field | (shortest == 1))
     fewest, _ = limits.documents(len(tokens.offsets) - 1)
     uses = np.bincount(tokens.numbers, minlength=len(words))
-    members = words
+    members = np.where(is_field, np.int32(-1), words)
     if fewest > 1:  # a phrase is in no more texts than its words are
         alone = tally(tokens, Expansion.of(words), _no_phrases(tokens), len(words), n_jobs)
         documents = np.bincount(alone.columns, minlength=len(words))
-        members = np.where(documents >= fewest, words, np.int32(-1))
+        members = np.where(documents >= fewest, members, np.int32(-1))
     lengths = range(max(shortest, 2), longest + 1)
     phrases = np.full((len(lengths), len(tokens.numbers)), -1, np.int32)
     # Each thread takes the terms that start with one range of the words, so none are merged.
@@ -135,7 +139,7 @@ def _with_phrases(
 
     def number(span: tuple[int, int]) -> tuple[Array, list[Array]]:
         openers = (span[0] <= words) & (words < span[1])
-        blocks = [words[openers & (shortest == 1), None]]
+        blocks = [words[openers & is_term, None]]
         for found, length in zip(phrases, lengths, strict=True):
             index = StringIndex()
             number_phrases(tokens, members, length, index.add, found, openers)
@@ -153,7 +157,7 @@ def _with_phrases(
         bases = np.cumsum([0, *(len(place[row]) for place in places)])[own_range]
         _to_columns(found, tokens.numbers, bases, columns)
     word_columns = np.full_like(words, -1)
-    word_columns[(words >= 0) & (shortest == 1)] = own_columns
+    word_columns[is_term] = own_columns
     return np.concatenate(terms), word_columns, phrases
 
 

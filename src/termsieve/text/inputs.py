@@ -1,6 +1,6 @@
-"""Conversion of any column of strings to one of the two forms that the tokenizer reads."""
+"""Conversion of any column of strings to one of the forms that the tokenizer reads."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any, TypeAlias
@@ -69,8 +69,8 @@ class Listed:
     def rows(self, start: int, stop: int) -> "Listed":
         return Listed(self.strings[start:stop], self.offsets[start : stop + 1])
 
-    def take(self, rows: Array) -> "Texts":
-        return as_texts([self.strings[row] for row in rows.tolist()])
+    def take(self, rows: Array) -> "Listed":
+        return _listed([self.strings[row] for row in rows.tolist()])
 
     def encoded(self) -> Encoded:
         if all(map(str.isascii, self.strings)):  # then characters are bytes
@@ -86,7 +86,48 @@ class Listed:
         return self.encoded().to_arrow()
 
 
-Texts: TypeAlias = Encoded | Listed
+@dataclass(frozen=True, slots=True)
+class Records:
+    """Texts with the columns of their fields beside them. Sizes and offsets are of the texts."""
+
+    texts: Encoded | Listed
+    fields: dict[str, ArrowArray]  # float64 or strings
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    @property
+    def offsets(self) -> Array:
+        return self.texts.offsets
+
+    @property
+    def size(self) -> int:
+        return self.texts.size
+
+    def rows(self, start: int, stop: int) -> "Records":
+        fields = {name: column[start:stop] for name, column in self.fields.items()}
+        return Records(self.texts.rows(start, stop), fields)
+
+    def take(self, rows: Array) -> "Records":
+        from termsieve.support.arrow import numbers
+
+        fields = {name: column.take(numbers(rows)) for name, column in self.fields.items()}
+        return Records(self.texts.take(rows), fields)
+
+    def encoded(self) -> Encoded:
+        return self.texts.encoded()
+
+    def tolist(self) -> list[str]:
+        return self.texts.tolist()
+
+    def to_arrow(self) -> ArrowArray:
+        """Pack each text with its fields in one binary value, which `as_texts` takes apart."""
+        from termsieve.text.field_columns import packed
+
+        return packed(self.texts.to_arrow(), self.fields)
+
+
+Texts: TypeAlias = Encoded | Listed | Records
 
 
 def as_texts(column: Any) -> Texts:
@@ -100,11 +141,42 @@ def as_texts(column: Any) -> Texts:
         column = _one_column(column)
         if _is_arrow_text(column):
             return _from_arrow(column)
+        if str(getattr(column, "type", "")) == "large_binary":
+            from termsieve.text.field_columns import unpacked
+
+            return with_fields(*unpacked(column))
         column = column.to_pylist() if hasattr(column, "to_pylist") else list(column)
     try:
-        return Listed(column, _offsets(map(str.__len__, column), len(column)))
+        return _listed(column)
     except TypeError:
         return as_texts([_text(value, row) for row, value in enumerate(column)])
+
+
+def with_fields(texts: Any, fields: Mapping[str, Any]) -> Texts:
+    """Return texts that carry these columns, each of numbers or of strings, as their fields."""
+    given = as_texts(texts)
+    if not fields:
+        return given
+    from termsieve.text.field_columns import field_column
+
+    columns = {name: field_column(name, column) for name, column in fields.items()}
+    for name, column in columns.items():
+        if len(column) != len(given):
+            raise InputError(f"There are {len(given)} texts but {len(column)} values of {name!r}.")
+    return Records(given.texts if isinstance(given, Records) else given, columns)
+
+
+def fields_of(texts: Texts) -> dict[str, ArrowArray]:
+    """Return the columns that texts carry, by name."""
+    return texts.fields if isinstance(texts, Records) else {}
+
+
+def joined_columns(columns: Sequence[Any]) -> Texts:
+    """Return one text for each row of these columns."""
+    if len(columns) == 1:
+        return as_texts(columns[0])
+    rows = zip(*(as_texts(column).tolist() for column in columns), strict=True)
+    return _listed([COLUMN_SEPARATOR.join(cells) for cells in rows])
 
 
 def shown(text: str) -> str:
@@ -150,6 +222,10 @@ def _from_arrow(column: ArrowArray) -> Encoded:
     _, offsets, data = column.buffers()
     bounds = np.frombuffer(offsets, np.int64, len(column) + 1, 8 * column.offset).copy()
     return Encoded(np.frombuffer(memoryview(data or b"").toreadonly(), np.uint8), bounds)
+
+
+def _listed(strings: list[str]) -> Listed:
+    return Listed(strings, _offsets(map(str.__len__, strings), len(strings)))
 
 
 def _joined(pieces: list[bytes] | list[memoryview]) -> Encoded:

@@ -14,7 +14,7 @@ from termsieve.text.strings import SLACK, Spans, StringArray, StringIndex, Token
 
 # A part is cut from START + word + END, with every digit 0 to 9 replaced by DIGIT.
 START, END, DIGIT = "\x02", "\x03", "#"
-_START, _END, _DIGIT, _STAR = ord(START), ord(END), ord(DIGIT), ord("*")
+_START, _END, _DIGIT, _STAR, _BREAK = map(ord, f"{START}{END}{DIGIT}*\f")
 _WORDS_AT_ONCE = 1 << 12  # their parts then stay in the cache
 
 LONGEST_PHRASE = 10
@@ -130,15 +130,15 @@ def _cut(
             count += byte & 0xC0 != 0x80
             size += 1
         edges[count] = size
-        # The signs that parts are spelled with have no parts of their own.
-        if data[bounds[word]] != _DIGIT and data[bounds[word]] != _STAR:
+        # Field values, and the signs that parts are spelled with, have no parts of their own.
+        if signed(data[bounds[word]]) not in (_DIGIT, _STAR, _BREAK):
             lead = signed(data[bounds[word]]) << 8 | signed(data[bounds[word] + 1])
             is_syllabic = 0xE188 <= lead <= 0xE18E or 0xEAB0 <= lead <= 0xED9E
             is_consonantal = 0xD690 <= lead <= 0xDDBF
             least = max(shortest - 2 * is_syllabic - is_consonantal, 1)
-            for first in range(count):
+            for first in range(count - 1):  # START or END alone is no part
                 most = longest if first else max(longest, longest_prefix)
-                for last in range(first + least, min(first + most, count) + 1):
+                for last in range(max(first + least, 2), min(first + most, count) + 1):
                     starts[unsigned(parts)] = edges[unsigned(first)]
                     ends[unsigned(parts)] = edges[unsigned(last)]
                     parts += 1

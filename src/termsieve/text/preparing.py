@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from termsieve.support.errors import InputError, check_name, warn
+from termsieve.text.fields import check_fields
 from termsieve.text.inputs import as_texts
 from termsieve.text.languages.catalogue import Language, find_language, known_languages, stop_list
 from termsieve.text.settings import TEXT_OPTIONS, TOKENIZER_VERSION, Preparation
@@ -72,7 +73,8 @@ def prepare(
 
 
 def check_preparation(preparation: Preparation) -> None:
-    """Refuse a language or a stemmer that is unknown, or a pair that does not go together."""
+    """Refuse bad fields, an unknown language or stemmer, or a pair that does not go together."""
+    check_fields(preparation.fields)
     code, stemmer = preparation.language, preparation.stemmer
     if code is not None:
         check_name("language code", code, known_languages())

@@ -3,12 +3,21 @@
 To add a switch, add a field with a description: `prepare` and the command line pick it up.
 """
 
-from typing import Annotated, get_type_hints
+from typing import Annotated, Literal, get_type_hints
 
 import msgspec
 from msgspec import Meta
 
 TOKENIZER_VERSION = 2  # of new models and counts; text/versions.py has the differences
+
+
+class Field(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A column beside the text, whose value in each row is one more term."""
+
+    name: str
+    kind: Literal["category", "number"] = "category"
+    edges: tuple[float, ...] = ()  # between the bins; without any, each number is a term
+    spellings: tuple[str, ...] = ()  # how categories are shown, where not in lower case
 
 
 class Preparation(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -25,8 +34,10 @@ class Preparation(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknow
     symbols: Annotated[bool, Meta(description="Keep punctuation.  [default: for sieve]")] = False
     strip_markup: Annotated[bool, Meta(description="Remove tags and decode entities.")] = False
     strip_mail: Annotated[bool, Meta(description="Remove mail headers and quoted replies.")] = False
+    split_identifiers: Annotated[bool, Meta(description="Split camelCase and snake_case.")] = False
     # Files of format 1 name no version. `prepare` gives the newest.
     tokenizer_version: Annotated[int, Meta(ge=1, le=TOKENIZER_VERSION)] = 1
+    fields: tuple[Field, ...] = ()
 
 
 # The on-or-off settings, with the help text of each.

@@ -102,6 +102,11 @@ class StringArray:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
+    def __add__(self, other: "StringArray") -> "StringArray":
+        size = self.offsets[-1]
+        data = np.concatenate([self.data[:size], other.data[: other.offsets[-1] + SLACK]])
+        return StringArray(data, np.concatenate([self.offsets, size + other.offsets[1:]]))
+
     def __reduce__(self) -> tuple[object, ...]:
         # An unpickled array may be read-only, for which every kernel would compile again.
         return StringArray.parse, (self.joined(),)

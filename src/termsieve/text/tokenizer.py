@@ -8,6 +8,7 @@ from termsieve.support.arrays import Array
 from termsieve.support.parallel import even_ranges
 from termsieve.text.characters import Tables, split_words, tables_for
 from termsieve.text.cleaning import clean, needs_cleaning
+from termsieve.text.fields import field_tokens, with_field_tokens
 from termsieve.text.inputs import Encoded, Texts, as_texts
 from termsieve.text.languages import word_rule
 from termsieve.text.languages.normalization import folded_late, respellings
@@ -47,7 +48,9 @@ class Tokenizer:
 
     def __init__(self, preparation: Preparation, tables: Tables | None = None) -> None:
         """With `tables` of its own, a subclass splits otherwise, and gets texts already clean."""
-        self._preparation, self._tables = preparation, tables or tables_for(preparation)
+        self._preparation = preparation
+        self._tables = tables or tables_for(preparation)
+        self.fields = preparation.fields
         self._cleans = tables is None and needs_cleaning(preparation)
         self._rule = word_rule(preparation)
         self._respellings = respellings(preparation)
@@ -64,12 +67,21 @@ class Tokenizer:
         """Return the distinct words in final form, and each text as their ids."""
         scanned, stream = self.scan(texts)
         words, final = self.normalise(scanned)
-        return words, stream if final is None else stream.renumbered(final)
+        return self.with_fields(texts, words, stream if final is None else stream.renumbered(final))
+
+    def with_fields(
+        self, texts: Texts, words: StringArray, tokens: TokenIds
+    ) -> tuple[StringArray, TokenIds]:
+        """Add the texts' field values after their words, and after the tokens of each text."""
+        if (found := field_tokens(texts, self.fields)) is None:
+            return words, tokens
+        values, numbers = found
+        return words + values, with_field_tokens(tokens, numbers + np.int32(len(words)))
 
     def scan(self, texts: Texts) -> tuple[StringArray, TokenIds]:
         """Return the distinct words before normalising, and each text as their ids."""
         if self._cleans:
-            texts = as_texts(clean(texts.to_arrow(), self._preparation))
+            texts = as_texts(clean(texts.encoded().to_arrow(), self._preparation))
         split = Scanner(self._tables).split
         index, streams = StringIndex(), []
         for start, stop in even_ranges(texts.offsets, texts.size // _BLOCK):

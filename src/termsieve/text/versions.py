@@ -37,7 +37,7 @@ def changed_kinds(preparation: Preparation) -> dict[Kind, str]:
     # Yiddish tells letters apart by their points.
     points = _SYRIAC_POINTS + ("" if preparation.language == "yi" else _HEBREW_POINTS)
     return _latin_letters() | {
-        Kind.SPACE: "\u200b",
+        Kind.SPACE: "\u200b_" if preparation.split_identifiers else "\u200b",
         Kind.INVISIBLE: points,
         Kind.MARK: NON_JOINER if stems_with_non_joiner(preparation) else "",
         Kind.BREAK: BREAK,

@@ -12,7 +12,8 @@ from termsieve.support.arrays import Array, Matrix, SparseRows
 from termsieve.support.compiled import kernel, signed, unsigned
 from termsieve.support.parallel import even_ranges, parallel_map, threads_for
 from termsieve.text.corpus import Corpus
-from termsieve.text.inputs import Texts
+from termsieve.text.fields import field_word, is_field_value
+from termsieve.text.inputs import BREAK, Texts
 from termsieve.text.ngrams import (
     LONGEST_PHRASE,
     START,
@@ -23,6 +24,7 @@ from termsieve.text.ngrams import (
     spelled,
     unspelled,
 )
+from termsieve.text.settings import Field
 from termsieve.text.strings import GAP, Spans, StringArray, StringIndex, TokenIds
 from termsieve.text.tokenizer import Tokenizer
 
@@ -30,7 +32,7 @@ from termsieve.text.tokenizer import Tokenizer
 _DE_BRUIJN = 0x03F79D71B4CB0A89
 _BIT_AT = np.argsort([(_DE_BRUIJN << bit) % 2**64 >> 58 for bit in range(64)]).astype(np.uint8)
 
-TermKind: TypeAlias = Literal["word", "phrase", "part"]
+TermKind: TypeAlias = Literal["word", "phrase", "part", "field"]
 Result = TypeVar("Result")
 
 _LARGEST_SHARD = 1 << 25  # bytes; bounds what a thread holds besides the result
@@ -39,6 +41,7 @@ _FORMS = {
     "word": re.compile(_WORD),
     "phrase": re.compile(f"{_WORD}( {_WORD}){{1,{LONGEST_PHRASE - 1}}}"),
     "part": re.compile(r"\*?[^\0- *]{1,32}\*?"),
+    "field": re.compile(r"[^\0-\x1f]+"),
 }
 
 
@@ -101,18 +104,27 @@ def is_well_formed(name: str, kind: TermKind) -> bool:
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """An ordered list of terms: words, phrases and word parts."""
+    """An ordered list of terms: words, phrases, word parts and field values."""
 
     terms: StringArray  # a term's place here is its column
     is_part: Array
 
     @classmethod
-    def of(cls, names: Sequence[str], kinds: Sequence[TermKind]) -> "Vocabulary":
+    def of(
+        cls, names: Sequence[str], kinds: Sequence[TermKind], fields: Sequence[Field] = ()
+    ) -> "Vocabulary":
         """Build a vocabulary from terms as users see them, and their kinds."""
+
+        def value(name: str) -> str:
+            if (word := field_word(name, fields)) is None:
+                raise ValueError(f"{name[:40]!r} is no value of a field")
+            return word
+
         spelling: dict[str, Callable[[str], str]] = {
             "word": str,
             "phrase": lambda name: name.replace(" ", GAP),
             "part": unspelled,
+            "field": value,
         }
         terms = [spelling[kind](name) for name, kind in zip(names, kinds, strict=True)]
         return cls(StringArray.of(terms), np.array([kind == "part" for kind in kinds], bool))
@@ -125,15 +137,23 @@ class Vocabulary:
 
     def names(self) -> list[str]:
         """Return the terms as users see them."""
-        names = self.terms.joined().replace(GAP, " ").split("\0")[:-1]
+        names = self.terms.joined().replace(GAP, " ").replace(BREAK, "").split("\0")[:-1]
         for column in np.flatnonzero(self.is_part):
             names[column] = spelled(names[column])
         return names
 
     def kinds(self) -> list[TermKind]:
-        """Return each term's kind: word, phrase or part."""
-        pairs = zip(self.terms.tolist(), self.is_part, strict=True)
-        return ["part" if part else "phrase" if GAP in term else "word" for term, part in pairs]
+        """Return each term's kind: word, phrase, part or field."""
+        kinds = np.full(len(self), "word", object)
+        kinds[np.diff(self.terms.pieces()[1]) > 1] = "phrase"
+        kinds[self.is_part] = "part"
+        kinds[self.is_field] = "field"
+        return list(kinds)
+
+    @property
+    def is_field(self) -> Array:
+        """A mask of the terms that are values of a field."""
+        return is_field_value(self.terms)
 
     def identities(self) -> list[tuple[str, bool]]:
         """Return a key for each term. A word and a part may have the same spelling."""
@@ -144,8 +164,7 @@ class Vocabulary:
         return Vocabulary(self.terms.take(columns), self.is_part[columns])
 
     def __add__(self, other: "Vocabulary") -> "Vocabulary":
-        terms = StringArray.parse(self.terms.joined() + other.terms.joined())
-        return Vocabulary(terms, np.concatenate([self.is_part, other.is_part]))
+        return Vocabulary(self.terms + other.terms, np.concatenate([self.is_part, other.is_part]))
 
     def count(self, texts: Texts, tokenizer: Tokenizer, n_jobs: int | None) -> SparseRows:
         """Tokenize texts and return their term counts."""
