@@ -17,7 +17,10 @@ from termsieve.text.preparing import prepare
 from termsieve.text.settings import Field
 from termsieve.text.vocabulary import Vocabulary
 
-FIELDS = Field("team", spellings=("Ann Private", "Finance")), Field("amount", "number", (50, 200))
+FIELDS = (
+    Field("team", spellings=("Ann Private", "Finance")),
+    Field("amount", "number", (50.0, 200.0)),
+)
 TERMS = {
     "rent": "word",
     "team=Finance": "field",
@@ -76,7 +79,7 @@ def test_a_value_can_be_edited_by_hand(model):
     ("old", "new", "cause"),
     [
         (b'"rent"', b'"team=finance"', "listed twice"),
-        (b"[50,200]", b"[200,50]", "must rise"),
+        (b"[50.0,200.0]", b"[200,50]", "must rise"),
         (b'"rent",1.0,[0.0,1.0]', b'"x=y",1,[0,1],0,"field"', "no value of a field"),
     ],
 )

@@ -85,7 +85,7 @@ class TermClassifier(ClassifierMixin, TextEstimator):
     options, classifier_options : dict, optional
         Settings of the method and of the classifier.
     preset, language, stemmer, stop_words, lowercase, digits, emoji, symbols, strip_markup, \
-strip_mail
+strip_mail, split_identifiers
         How texts are prepared; see docs/languages.md.
     random_state : int, RandomState or None, default=0
         Seeds the validation splits and the randomised methods.
@@ -162,6 +162,7 @@ strip_mail
         symbols: bool | None = None,
         strip_markup: bool | None = None,
         strip_mail: bool | None = None,
+        split_identifiers: bool | None = None,
         random_state: Any = defaults.SEED,
         n_jobs: int | None = None,
         memory: int | str | None = None,
@@ -197,6 +198,7 @@ strip_mail
         self.symbols = symbols
         self.strip_markup = strip_markup
         self.strip_mail = strip_mail
+        self.split_identifiers = split_identifiers
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.memory = memory

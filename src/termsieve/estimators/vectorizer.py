@@ -54,7 +54,7 @@ class TermVectorizer(TransformerMixin, AnalyzerSettings, auto_wrap_output_keys=N
     input, encoding, decode_error : default="content", "utf-8" and "strict"
         With "filename" or "file", documents are paths or open files. Bytes are decoded so.
     preset, language, stemmer, stop_words, lowercase, digits, emoji, symbols, strip_markup, \
-strip_mail
+strip_mail, split_identifiers
         How texts are prepared; see docs/languages.md. By default words are only folded.
     dtype : NumPy type, default=numpy.int32
         The type of the counts.
@@ -107,6 +107,7 @@ strip_mail
         symbols: bool | None = None,
         strip_markup: bool | None = None,
         strip_mail: bool | None = None,
+        split_identifiers: bool | None = None,
         dtype: Any = np.int32,
         n_jobs: int | None = None,
     ) -> None:
@@ -134,6 +135,7 @@ strip_mail
         self.symbols = symbols
         self.strip_markup = strip_markup
         self.strip_mail = strip_mail
+        self.split_identifiers = split_identifiers
         self.dtype = dtype
         self.n_jobs = n_jobs
 

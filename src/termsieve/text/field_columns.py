@@ -109,7 +109,7 @@ def _from_arrow(name: str, column: ArrowArray) -> ArrowArray:
 
 def _is_number_or_missing(cell: Any) -> bool:
     if isinstance(cell, int | np.integer):
-        return not isinstance(cell, bool) and abs(cell) <= _LARGEST_WHOLE
+        return not isinstance(cell, bool) and abs(int(cell)) <= _LARGEST_WHOLE
     return isinstance(cell, Real) or type(cell).__name__ == "Decimal" or is_missing(cell)
 
 

@@ -76,7 +76,7 @@ def _are_codes(name: str, values: Array, counts: Array) -> bool:
 def _edges(values: Array, counts: Array) -> tuple[float, ...]:
     """Cut near each quantile, between two of the distinct values, at the roundest number there."""
     below = counts.cumsum()[:-1] / counts.sum()  # the share of the rows before each possible cut
-    edges = {}
+    edges: dict[int, float] = {}
     for quantile in np.arange(1, _BINS) / _BINS:
         distances = np.abs(below - quantile)
         near = np.flatnonzero(distances <= max(distances.min(), _LEEWAY))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -44,7 +45,9 @@ def prepare(
     language's list (English without a language), the name of a language, or the words themselves.
     `whole_words` says that the user's own tokenizer will find the words of scripts without spaces.
     """
-    switches = {} if preset is None else dict(PRESETS[_choice("preset", preset, PRESETS)])
+    switches: dict[str, Any] = (
+        {} if preset is None else dict(PRESETS[_choice("preset", preset, PRESETS)])
+    )
     preset_stop_words = switches.pop("stop_words", False)
     for name in given:
         check_name("text option", name, TEXT_OPTIONS)

@@ -95,7 +95,8 @@ class _Route(NamedTuple):
     edits: tuple[_Cuts, ...]
 
     def edited(self, edit: cleaning.Edit) -> "_Route":
-        pattern, new, _ = edit
+        pattern = edit.pattern
+        new = edit.new
         if isinstance(pattern, str):
             assert isinstance(new, str)
             texts, matches = _replaced(self.texts, pattern, new)
@@ -126,10 +127,11 @@ def _replaced(texts: Encoded, pattern: str, new: str) -> tuple[Encoded, Array]:
         return as_texts(pc.replace_substring_regex(texts.to_arrow(), pattern, by)).encoded()
 
     # Arrow does not say where it matched, but it can be made to put signs around each match.
-    marked = _bytes(replace(b"%c\\0%c" % (_OPEN, _CLOSE)))
+    inserted = re.fullmatch(r"\\1(.*)\\2", new)  # between two groups, which both stay
+    marked = _bytes(replace((b"\\1%c%c\\2" if inserted else b"%c\\0%c") % (_OPEN, _CLOSE)))
     signs = np.flatnonzero(marked[~continues(marked)] >= _OPEN)
     bounds = (signs - np.arange(len(signs))).reshape(-1, 2)
-    cuts = np.column_stack([bounds, np.full(len(bounds), len(new))])
+    cuts = np.column_stack([bounds, np.full(len(bounds), len(inserted[1] if inserted else new))])
     return replace(new) if len(cuts) else texts, cuts
 
 
