@@ -27,6 +27,10 @@ def trained(example):
     return ts.TermClassifier(150).fit(*example)
 
 
+def as_format_3(path):
+    return path.read_bytes().replace(b'"version":2', b'"version":3').splitlines()
+
+
 def kind_of(name):
     return "phrase" if " " in name else "part" if name[1:] and {*name} & {*"*#"} else "word"
 
@@ -55,7 +59,7 @@ def test_the_file_alone_gives_the_predictions(trained, example):
 
 def test_a_file_of_format_1_opens_whole():
     model, stored = ts.load(FORMAT_1), json.loads(FORMAT_2.read_bytes())
-    assert model.to_bytes().splitlines() == FORMAT_2.read_bytes().splitlines()
+    assert model.to_bytes().splitlines() == as_format_3(FORMAT_2)
     assert len(model.to_bytes()) < len(FORMAT_1.read_bytes())
     texts = ["Refunds, thank you! 👍", "order 12345 unpacked", "ሰላምታ", "thank, you", ""]
     expected = np.array([by_the_docs(stored, text) for text in texts])
@@ -86,7 +90,7 @@ def test_trees_and_rules_of_format_1_open_whole(classifier):
     old, new = (FORMAT_1.with_stem(f"format-{version}-{classifier}") for version in (1, 2))
     assert json.loads(old.read_bytes())["classifier"] == json.loads(new.read_bytes())["classifier"]
     for model in map(ts.load, (old, new)):
-        assert model.to_bytes().splitlines() == new.read_bytes().splitlines()
+        assert model.to_bytes().splitlines() == as_format_3(new)
         assert model.predict(["win", "lunch", "invoice"]).tolist() == ["spam", "ham", "bill"]
 
 

@@ -46,7 +46,7 @@ def read_terms(
         if not is_well_formed(name, kind):
             raise ValueError(f"{name[:40]!r} is not a {kind}")
     values = [name for name, kind in terms if kind == "field"]
-    keys = {(field_word(name, preparation.fields) or name).lower() for name in values}
+    keys = {field_word(name, preparation.fields) or name for name in values}
     if len(listed := set(terms)) < len(terms) or len(keys) < len(values):
         raise ValueError("a term is listed twice")
     if not stems or _stemmer_agrees(stems, preparation):
@@ -72,7 +72,7 @@ def read_terms(
 
 
 def _kind_of(name: str, preparation: Preparation) -> TermKind:
-    if preparation.fields and field_word(name, preparation.fields):
+    if preparation.fields and field_word(name, preparation.fields, as_written=True):
         return "field"
     if " " in name:
         return "phrase"

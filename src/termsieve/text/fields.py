@@ -66,15 +66,20 @@ def field_numbers(words: StringArray, fields: Sequence[Field]) -> Array:
     return numbers
 
 
-def field_word(name: str, fields: Sequence[Field]) -> str | None:
+def field_word(name: str, fields: Sequence[Field], as_written: bool = False) -> str | None:
     """Return the word of a term that is shown, or typed, as `name`; None if it is no field's.
 
-    A category keeps the spelling of `name`, unless its field has one for it.
+    A category is spelled as the tokens of rows spell it or, with `as_written`, as `name` does.
     """
     name = tidied(name)
     for field in fields:
         own = tidied(field.name)
-        if name[: len(own)].lower() == own.lower() and (rest := _read(field, name[len(own) :])):
+        if name[: len(own)].lower() != own.lower():
+            continue
+        if rest := _read(field, name[len(own) :]):
+            if field.kind == "category" and rest != _MISSING and not as_written:
+                key = rest[1:].lower()
+                rest = f"={_spellings(field).get(key, key)}"
             return _word(field, rest)
     return None
 
@@ -193,7 +198,7 @@ def _read(field: Field, rest: str) -> str | None:
     if sign != "=" or not value:
         return None
     if field.kind == "category":
-        return f"={_spellings(field).get(value.lower(), value)}"
+        return f"={value}"
     try:
         return f"={number_text(float(value))}" if math.isfinite(float(value)) else None
     except ValueError:

@@ -116,7 +116,7 @@ class Vocabulary:
         """Build a vocabulary from terms as users see them, and their kinds."""
 
         def value(name: str) -> str:
-            if (word := field_word(name, fields)) is None:
+            if (word := field_word(name, fields, as_written=True)) is None:
                 raise ValueError(f"{name[:40]!r} is no value of a field")
             return word
 
