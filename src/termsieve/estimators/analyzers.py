@@ -44,7 +44,14 @@ _FOR_WORDS = (
     "stemmer",
     *_FOR_THE_SCANNER,
 )
-_FOR_TEXTS = ("preprocessor", "strip_accents", "ngram_range", "strip_markup", "strip_mail")
+_FOR_TEXTS: tuple[str, ...] = (
+    "preprocessor",
+    "strip_accents",
+    "ngram_range",
+    "strip_markup",
+    "strip_mail",
+)
+_FOR_TEXTS += ("split_identifiers",)
 
 
 class AnalyzerSettings(TextEstimator):
@@ -62,26 +69,61 @@ class AnalyzerSettings(TextEstimator):
         return object.__new__(cls)
 
     def set_params(self, **params: Any) -> Self:
-        """Set parameters, and return the vectorizer."""
+        """Set parameters.
+
+        Parameters
+        ----------
+        **params : dict
+            The new values, by name.
+
+        Returns
+        -------
+        TermVectorizer
+            The vectorizer itself.
+        """
         _refuse_foreign(params.keys() - self._get_param_names())
         super().set_params(**params)
         return self
 
     def get_stop_words(self) -> frozenset[str] | None:
-        """The stop list, if there is one."""
+        """List the stop words.
+
+        Returns
+        -------
+        frozenset of str, or None
+            The words that are removed, if there are any.
+        """
         return frozenset(self._preparation().stop_words) or None
 
     def build_analyzer(self) -> Callable[[Any], list[str]]:
-        """A function from one document to its terms."""
+        """Build the function that finds the terms of one document.
+
+        Returns
+        -------
+        callable
+            From a document to the list of its terms.
+        """
         return self._new_analyzer()
 
     def build_preprocessor(self) -> Callable[[Any], Any]:
-        """A function that does the work of `lowercase` and `strip_accents`, or `preprocessor`."""
+        """Build the function that rewrites a text before it is split.
+
+        Returns
+        -------
+        callable
+            It does the work of ``lowercase`` and ``strip_accents``, or is ``preprocessor``.
+        """
         rewrite: Step = self._source(self._preparation()).build_preprocessor()
         return rewrite
 
     def build_tokenizer(self) -> Callable[[Any], Iterable[str]]:
-        """A function from a text to its words, before stop words and stemming."""
+        """Build the function that splits a text.
+
+        Returns
+        -------
+        callable
+            From a text to its words, before stop words and stemming.
+        """
         if self.tokenizer is None and self.token_pattern is None:
             switches = {name: getattr(self._preparation(), name) for name in _FOR_THE_SCANNER}
             scanner = Tokenizer(prepare(lowercase=False, **switches))

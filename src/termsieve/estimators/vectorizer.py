@@ -53,9 +53,22 @@ class TermVectorizer(TransformerMixin, AnalyzerSettings, auto_wrap_output_keys=N
         Your own function from a document to a text, in place of `lowercase` and `strip_accents`.
     input, encoding, decode_error : default="content", "utf-8" and "strict"
         With "filename" or "file", documents are paths or open files. Bytes are decoded so.
-    preset, language, stemmer, stop_words, lowercase, digits, emoji, symbols, strip_markup, \
-strip_mail, split_identifiers
-        How texts are prepared; see docs/languages.md. By default words are only folded.
+    preset : {"np0", "np1", "np2", "np3"}, optional
+        A named set of the options below; see docs/languages.md. By default words are only folded.
+    language : str, optional
+        A language's name or code. It turns on that language's spelling rules and its stemmer.
+    stemmer : str, default="auto"
+        The language's own stemmer, "none", or the name of another.
+    stop_words : bool, str or iterable of str, optional
+        True for the language's list, the name of a language, or the words to remove.
+    lowercase, digits, emoji : bool, optional
+        Ignore letter case, keep digits, and keep emoji. Each is on by default.
+    symbols : bool, optional
+        Count each punctuation mark or symbol as a word.
+    strip_markup, strip_mail : bool, optional
+        Remove HTML tags, and remove mail headers and quoted replies.
+    split_identifiers : bool, optional
+        Split words written in camelCase or snake_case.
     dtype : NumPy type, default=numpy.int32
         The type of the counts.
     n_jobs : int, optional
@@ -70,7 +83,8 @@ strip_mail, split_identifiers
 
     Examples
     --------
-    >>> vectorizer = TermVectorizer()
+    >>> import termsieve as ts
+    >>> vectorizer = ts.TermVectorizer()
     >>> vectorizer.fit_transform(["Tea, tea 👍", "ሰላም፡ዓለም።"]).toarray().tolist()
     [[2, 0, 0, 1], [0, 1, 1, 0]]
     >>> vectorizer.get_feature_names_out().tolist()
@@ -140,12 +154,38 @@ strip_mail, split_identifiers
         self.n_jobs = n_jobs
 
     def fit(self, X: Iterable[Any], y: Any = None) -> Self:
-        """Learn the vocabulary of the texts."""
+        """Learn the vocabulary of the texts.
+
+        Parameters
+        ----------
+        X : iterable of str
+            The texts.
+        y : None
+            Not used.
+
+        Returns
+        -------
+        TermVectorizer
+            The vectorizer itself.
+        """
         self.fit_transform(X)
         return self
 
     def fit_transform(self, X: Iterable[Any], y: Any = None) -> Matrix:
-        """Learn the vocabulary, and give the texts × terms matrix of counts."""
+        """Learn the vocabulary, and count its terms in the same texts.
+
+        Parameters
+        ----------
+        X : iterable of str
+            The texts.
+        y : None
+            Not used.
+
+        Returns
+        -------
+        sparse matrix of shape (n_texts, n_terms)
+            How often each text has each term.
+        """
         limits, analyzer = self._limits(), self._fitting_analyzer()
         if self.fixed_vocabulary_:
             self._fix(analyzer)
@@ -165,6 +205,18 @@ strip_mail, split_identifiers
         """Learn from one more batch. The vocabulary is the one that `fit` would find in them all.
 
         Columns stay sorted, so new terms move the others: transform after the last batch.
+
+        Parameters
+        ----------
+        X : iterable of str
+            The texts of this batch.
+        y : None
+            Not used.
+
+        Returns
+        -------
+        TermVectorizer
+            The vectorizer itself.
         """
         if self.fixed_vocabulary_:
             return self
@@ -186,7 +238,18 @@ strip_mail, split_identifiers
         return self
 
     def transform(self, X: Iterable[Any]) -> Matrix:
-        """Count the known terms in each text."""
+        """Count the known terms in each text.
+
+        Parameters
+        ----------
+        X : iterable of str
+            The texts.
+
+        Returns
+        -------
+        sparse matrix of shape (n_texts, n_terms)
+            How often each text has each term.
+        """
         self._require_terms()
         counts = self._counter.count(self._analyzer.texts(X), self._analyzer.tokenizer, self.n_jobs)
         if self._given is None:
@@ -195,7 +258,18 @@ strip_mail, split_identifiers
         return self._finished(counts._replace(columns=columns[counts.columns]).matrix(len(names)))
 
     def inverse_transform(self, X: Any) -> list[Array]:
-        """For each row of a matrix, the terms that are not zero."""
+        """List the terms of each row of a matrix.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_texts, n_terms)
+            Counts, as `transform` gives them.
+
+        Returns
+        -------
+        list of ndarray of str
+            For each row, the terms that are not zero.
+        """
         names = self.get_feature_names_out()
         rows = sp.csr_array(check_array(X, accept_sparse="csr", ensure_min_samples=0) != 0)
         if rows.shape[1] != len(names):
@@ -205,7 +279,18 @@ strip_mail, split_identifiers
         return [each.astype(str) for each in np.split(names[rows.indices], rows.indptr[1:])[:-1]]
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """The terms, in the order of their columns."""
+        """List the terms.
+
+        Parameters
+        ----------
+        input_features : None
+            Not used.
+
+        Returns
+        -------
+        ndarray of shape (n_terms,)
+            The terms, in the order of their columns.
+        """
         return np.fromiter(names := self._names(), object, len(names))
 
     @cached_property

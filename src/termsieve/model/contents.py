@@ -1,12 +1,12 @@
 """Everything that a model consists of, and the weighting of its terms' counts."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
 
 import msgspec
 import numpy as np
 
-from termsieve.model.decisions import DecisionRule, Share
+from termsieve.model.decisions import DecisionRule, Decisions, Share, by_text
 from termsieve.model.linear import Predictor
 from termsieve.model.scope import Scope, scope_clues
 from termsieve.support.arrays import Array, SparseRows
@@ -139,3 +139,28 @@ class ModelData:
         unknown = np.diff(self.vocabulary.matcher.expand(words).offsets) == 0
         clues = scope_clues(of_classes, words, tokens, unknown)
         return np.asarray(of_classes * self.scope.probabilities(features, clues))
+
+    def decide(
+        self, features: SparseRows, probabilities: Array, min_confidence: float | None = None
+    ) -> Decisions:
+        """Choose the labels of scored texts. `min_confidence` replaces the model's own."""
+        matched = np.diff(features.offsets)
+        if min_confidence is None:
+            return self.rule.decide(probabilities, matched)
+        rule = msgspec.structs.replace(self.rule, min_confidence=0.0)
+        return rule.decide(probabilities, matched).withhold(min_confidence)
+
+    def labels(self, decisions: Decisions) -> Any:
+        """Return decisions as `Model.predict` gives them."""
+        multilabel = self.rule.labels != "one"
+        if decisions.withheld is None:
+            labels = self.classes[decisions.class_numbers]
+            return by_text(labels, decisions.offsets) if multilabel else labels
+        sure = self.labels(decisions.given())
+        unanswered = decisions.unanswered()
+        if multilabel:
+            rows = zip(sure, unanswered.tolist(), strict=True)
+            return [None if unsure else row for row, unsure in rows]
+        answers = np.full(len(unanswered), None)
+        answers[~unanswered] = sure
+        return answers

@@ -6,12 +6,11 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-import msgspec
 import numpy as np
 
 from termsieve.model import file
 from termsieve.model.contents import ModelData, StoredEstimate
-from termsieve.model.decisions import THRESHOLDS, Coverage, by_text, likeliest, trade_off
+from termsieve.model.decisions import THRESHOLDS, Coverage, likeliest, trade_off
 from termsieve.model.decisions import Decisions as Decisions
 from termsieve.model.drift import Traffic, unlike_training
 from termsieve.model.explanation import Explanation
@@ -39,13 +38,34 @@ class TermWeight(NamedTuple):
 
 
 class Model:
-    """Made by `termsieve.load`, or by `TermClassifier` as its `model_`.
+    """A trained classifier, which predicts, explains and saves itself.
 
-    `n_jobs` is the number of threads for large inputs; all cores by default.
+    `load` opens one from a file, and a fitted `TermClassifier` has one as its ``model_``.
+
+    Its methods take texts as a list or a column. They also take a pandas, polars or Arrow table
+    with the columns used in training. A model with fields needs such a table, or a dict of
+    columns, or a list with a dict for each row.
+
+    Attributes
+    ----------
+    n_jobs : int or None
+        The number of threads for large inputs. None means all cores.
+
+    Examples
+    --------
+    >>> import termsieve as ts
+    >>> texts = ["refund my order", "a refund please", "great work", "great, thanks"]
+    >>> labels = ["returns", "returns", "praise", "praise"]
+    >>> model = ts.TermClassifier(2).fit(texts, labels).model_
+    >>> model.predict(["Where is my refund?"]).tolist()
+    ['returns']
+    >>> model.explain("Where is my refund?").highlighted(colour=False)
+    'Where is my [+refund]?'
     """
 
     def __init__(self, contents: ModelData, n_jobs: int | None = None) -> None:
-        self.contents, self.n_jobs = contents, n_jobs
+        self.contents = contents
+        self.n_jobs = n_jobs
 
     def __repr__(self) -> str:
         return f"<termsieve.Model: {len(self.terms_)} terms, {len(self.classes_)} classes>"
@@ -57,10 +77,12 @@ class Model:
 
     @property
     def classes_(self) -> Array:
+        """The labels, in the order of the columns of `predict_proba`."""
         return self.contents.classes
 
     @property
     def multilabel(self) -> bool:
+        """Whether a text may get several labels."""
         return self.contents.rule.labels != "one"
 
     @property
@@ -74,53 +96,114 @@ class Model:
         return self.contents.vocabulary.names()
 
     def predict(self, texts: Iterable[str], min_confidence: float | None = None) -> Any:
-        """An array with a label for each text or, from a multi-label model, a list of lists.
+        """Predict the label of each text.
 
-        Labels less probable than `min_confidence` (by default, the model's own) are held back,
-        and a text that loses all gets None.
+        Parameters
+        ----------
+        texts : iterable of str, or table
+            The texts, or a table with the columns used in training.
+        min_confidence : float, optional
+            Give no label that is less probable than this. By default, the model's own limit.
+
+        Returns
+        -------
+        ndarray of shape (n_texts,), or list of lists
+            The labels. A multi-label model gives a list for each text. A text whose labels are all
+            held back gets None.
         """
-        return self.labels_of(self.decide(texts, min_confidence))
+        return self.contents.labels(self.decide(texts, min_confidence))
 
     def labels_of(self, decisions: Decisions) -> Any:
         """`predict`, for texts that have been decided."""
-        if decisions.withheld is None:
-            labels = self.classes_[decisions.class_numbers]
-            return by_text(labels, decisions.offsets) if self.multilabel else labels
-        sure, unanswered = self.labels_of(decisions.given()), decisions.unanswered()
-        if self.multilabel:
-            rows = zip(sure, unanswered.tolist(), strict=True)
-            return [None if unsure else row for row, unsure in rows]
-        answers = np.full(len(unanswered), None)
-        answers[~unanswered] = sure
-        return answers
+        return self.contents.labels(decisions)
 
     def coverage(
         self, texts: Iterable[str], labels: Any, thresholds: Iterable[float] = THRESHOLDS
     ) -> list[Coverage]:
-        """For each `min_confidence`: how many texts get an answer, and how many the right one."""
+        """Measure how many texts get an answer, and how many the right one.
+
+        Parameters
+        ----------
+        texts : iterable of str, or table
+            The texts, or a table with the columns used in training.
+        labels : array-like of shape (n_texts,)
+            The true labels.
+        thresholds : iterable of float, optional
+            The values of ``min_confidence`` to try. By default, eleven from 0 to 0.99.
+
+        Returns
+        -------
+        list of Coverage
+            For each threshold: ``min_confidence``, the number ``answered``, their share
+            ``coverage``, and the ``accuracy`` among them.
+        """
         from termsieve.counts.targets import encode_targets
 
         return trade_off(encode_targets(labels), self.decide(texts, 0), self.classes_, thresholds)
 
     def drift(self, texts: Iterable[str]) -> list[str]:
-        """A sentence for each way in which the answers on these texts are far from training's."""
-        return unlike_training(self.contents, Traffic.of(*self.decide_with_probabilities(texts)))
+        """Check whether new texts are unlike those of training. No labels are needed.
+
+        Parameters
+        ----------
+        texts : iterable of str, or table
+            The texts, or a table with the columns used in training.
+
+        Returns
+        -------
+        list of str
+            A sentence for each way in which the answers are far from those in training.
+        """
+        return unlike_training(self.contents, Traffic.of(*decide_with_probabilities(self, texts)))
 
     def predict_proba(self, texts: Iterable[str]) -> Array:
-        """Texts × classes, in the order of `classes_`.
+        """Estimate the probability of each class.
 
-        If the model learned out-of-scope texts, what a row lacks of 1 is its chance of being one.
+        Parameters
+        ----------
+        texts : iterable of str, or table
+            The texts, or a table with the columns used in training.
+
+        Returns
+        -------
+        ndarray of shape (n_texts, n_classes)
+            The probabilities, in the order of `classes_`. If the model learned out-of-scope texts,
+            what a row lacks of 1 is its chance of being one.
         """
         return np.concatenate(self._in_shards(texts, self.contents.probabilities))
 
     def predict_top(self, texts: Iterable[str], n: int) -> list[list[tuple[Any, float]]]:
-        """For each text, its `n` likeliest labels with their probabilities."""
+        """List the likeliest labels of each text.
+
+        Parameters
+        ----------
+        texts : iterable of str, or table
+            The texts, or a table with the columns used in training.
+        n : int
+            How many labels to list.
+
+        Returns
+        -------
+        list of lists of (label, float)
+            For each text, its labels with their probabilities, likeliest first.
+        """
         numbers, probabilities = likeliest(self.predict_proba(texts), n)
         rows = zip(self.classes_[numbers].tolist(), probabilities.tolist(), strict=True)
         return [list(zip(*row, strict=True)) for row in rows]
 
     def scores(self, texts: Iterable[str]) -> Array:
-        """Texts × classes: the sums that `explain` takes apart."""
+        """Compute the scores that `explain` takes apart.
+
+        Parameters
+        ----------
+        texts : iterable of str, or table
+            The texts, or a table with the columns used in training.
+
+        Returns
+        -------
+        ndarray of shape (n_texts, n_classes)
+            The bias plus the terms' contributions, in the order of `classes_`.
+        """
         predictor = self.contents.predictor
         return np.concatenate(
             self._in_shards(texts, lambda features, *_: predictor.scores(features))
@@ -129,11 +212,26 @@ class Model:
     def decide(
         self, texts: Iterable[str] | Texts, min_confidence: float | None = None
     ) -> Decisions:
-        """Labels, their probabilities and the number of terms matched, in one pass."""
+        """Find the labels, their probabilities and the number of matching terms, in one pass.
+
+        Parameters
+        ----------
+        texts : iterable of str, or table
+            The texts, or a table with the columns used in training.
+        min_confidence : float, optional
+            Give no label that is less probable than this. By default, the model's own limit.
+
+        Returns
+        -------
+        Decisions
+            ``class_numbers`` (places in `classes_`), ``confidences`` and ``withheld`` have an item
+            for each label, and those of text i lie from ``offsets[i]`` to ``offsets[i + 1]``.
+            ``matched`` counts the model's terms in each text.
+        """
 
         def decide(features: SparseRows, words: StringArray, tokens: TokenIds) -> Decisions:
             probabilities = self.contents.probabilities(features, words, tokens)
-            return self.decide_from(features, probabilities, min_confidence)
+            return self.contents.decide(features, probabilities, min_confidence)
 
         return Decisions.joined(self._in_shards(texts, decide))
 
@@ -142,27 +240,29 @@ class Model:
     ) -> tuple[Decisions, Array]:
         """`decide` and `predict_proba`, in one pass."""
 
-        def both(
-            features: SparseRows, words: StringArray, tokens: TokenIds
-        ) -> tuple[Decisions, Array]:
-            probabilities = self.contents.probabilities(features, words, tokens)
-            return self.decide_from(features, probabilities, min_confidence), probabilities
-
-        decisions, probabilities = zip(*self._in_shards(texts, both), strict=True)
-        return Decisions.joined(decisions), np.concatenate(probabilities)
+        return decide_with_probabilities(self, texts, min_confidence)
 
     def decide_from(
         self, features: SparseRows, probabilities: Array, min_confidence: float | None = None
     ) -> Decisions:
         """Decide on texts that are counted, weighted and scored already."""
-        rule, matched = self.contents.rule, features.offsets[1:] - features.offsets[:-1]
-        if min_confidence is None:
-            return rule.decide(probabilities, matched)
-        decisions = msgspec.structs.replace(rule, min_confidence=0.0).decide(probabilities, matched)
-        return decisions.withhold(min_confidence)
+        return self.contents.decide(features, probabilities, min_confidence)
 
     def explain(self, text: Any, label: Any = None) -> Explanation:
-        """The terms behind the label chosen for one text, or behind the label given."""
+        """Show which terms led to the label of one text.
+
+        Parameters
+        ----------
+        text : str or dict
+            The text. A model with fields takes one row, as a dict of its columns.
+        label : str or number, optional
+            The class to explain. By default, the one that the model chooses.
+
+        Returns
+        -------
+        Explanation
+            The label, its probability, and each term's contribution and positions.
+        """
         if self.contents.preparation.fields and hasattr(text, "keys"):
             texts = self._texts([dict(text)])
         elif isinstance(text, str):
@@ -182,9 +282,19 @@ class Model:
         return replace(explanation, text=text) if isinstance(text, str) else explanation
 
     def explain_many(self, texts: Iterable[str] | Texts, positions: bool = True) -> list[Any]:
-        """An explanation for each label that `predict` gives, and in the same arrangement.
+        """Explain the labels of many texts, far faster than a loop over `explain`.
 
-        Far faster than a loop over `explain`, and faster still without `positions`.
+        Parameters
+        ----------
+        texts : iterable of str, or table
+            The texts, or a table with the columns used in training.
+        positions : bool, default=True
+            Find where each term is in its text. Leaving this out saves time.
+
+        Returns
+        -------
+        list of Explanation, or list of lists
+            An explanation for each label that `predict` gives, in the same arrangement.
         """
 
         def choose(probabilities: Array) -> tuple[Array, Array]:
@@ -195,8 +305,21 @@ class Model:
         return list(rows) if self.multilabel else [only for [only] in rows]
 
     def term_weights(self, every_class: bool = False) -> list[TermWeight]:
-        """Each term, best first, with the class that it speaks most strongly for or against."""
-        predictor, labels = self.contents.predictor, self.classes_.tolist()
+        """List the terms, best first, with their weights.
+
+        Parameters
+        ----------
+        every_class : bool, default=False
+            List every weight that is not zero. Otherwise each term comes once, with the class that
+            it speaks most strongly for or against.
+
+        Returns
+        -------
+        list of TermWeight
+            Named tuples of ``term``, ``kind``, ``label`` and ``weight``.
+        """
+        predictor = self.contents.predictor
+        labels = self.classes_.tolist()
         if isinstance(predictor, SparseLinear):
             weights, numbers, offsets = predictor.weights
         else:
@@ -214,22 +337,47 @@ class Model:
         return [TermWeight(*self._named_terms[t], labels[c], weight) for t, c, weight in cells]
 
     def decision_rule(self) -> list[str]:
-        """Sentences on what, besides the largest probability, decides the labels."""
+        """Say what, besides the largest probability, decides the labels.
+
+        Returns
+        -------
+        list of str
+            A sentence each for the class weights, the thresholds and the least confidence, where
+            the model has them.
+        """
         return self.contents.rule.sentences(self.classes_.tolist())
 
     def rules(self) -> list[str]:
-        """The rules of a `rules` classifier as sentences, in their order."""
+        """List the rules of a ``rules`` classifier.
+
+        Returns
+        -------
+        list of str
+            Each rule as a sentence, in their order.
+        """
         predictor = self.contents.predictor
         if not isinstance(predictor, RuleList):
             raise InputError("This model has no rules; train one with the classifier rules.")
         return predictor.sentences(self.terms_)
 
     def to_bytes(self) -> bytes:
-        """What `save` writes."""
+        """Encode the model as its file.
+
+        Returns
+        -------
+        bytes
+            What `save` writes.
+        """
         return self._bytes
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model as JSON. An earlier file stays whole if anything goes wrong."""
+        """Write the model as JSON.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file. An earlier one stays whole if anything goes wrong.
+        """
         data = self.to_bytes()
         with atomic_write(path) as stream:
             stream.write(data)
@@ -280,8 +428,44 @@ class Model:
 
 
 def load(path: str | os.PathLike[str], n_jobs: int | None = None) -> Model:
-    """Open a saved model. Nothing in the file is run."""
+    """Open a saved model. Nothing in the file is run.
+
+    Parameters
+    ----------
+    path : str or path-like
+        A file that ``termsieve train`` or `Model.save` wrote, in this release or an earlier
+        one.
+    n_jobs : int, optional
+        The number of threads for large inputs. By default, all cores.
+
+    Returns
+    -------
+    Model
+        The model, which answers as it did before it was saved.
+
+    Examples
+    --------
+    >>> import termsieve as ts
+    >>> texts = ["refund my order", "a refund please", "great work", "great, thanks"]
+    >>> labels = ["returns", "returns", "praise", "praise"]
+    >>> ts.TermClassifier(2).fit(texts, labels).save("model.json")
+    >>> ts.load("model.json").predict(["Great!"]).tolist()
+    ['praise']
+    """
     return Model(file.read(path), n_jobs)
+
+
+def decide_with_probabilities(
+    model: Model, texts: Any, min_confidence: float | None = None
+) -> tuple[Decisions, Array]:
+    """Return what `Model.decide` and `Model.predict_proba` give, from one pass."""
+
+    def both(features: SparseRows, words: StringArray, tokens: TokenIds) -> tuple[Decisions, Array]:
+        probabilities = model.contents.probabilities(features, words, tokens)
+        return model.contents.decide(features, probabilities, min_confidence), probabilities
+
+    decisions, probabilities = zip(*model._in_shards(texts, both), strict=True)
+    return Decisions.joined(decisions), np.concatenate(probabilities)
 
 
 def as_model(given: Any) -> Model:
