@@ -19,8 +19,7 @@ from termsieve.model.forest import Forest
 from termsieve.selectors.base import Task
 from termsieve.support.arrays import SparseRows
 
-SAVED = ["tree", "random-forest", "extra-trees", "rules", "omp"]
-UNSAVED = ["knn", "boosting", "adaboost"]
+SAVED = ["tree", "random-forest", "extra-trees", "rules", "omp", "knn", "boosting", "adaboost"]
 RNG = np.random.default_rng(0)
 LABELS = np.arange(120) % 3
 COUNTS = RNG.poisson(RNG.gamma(2, 0.2, (3, 12))[LABELS])
@@ -72,7 +71,7 @@ def test_a_trees_reasons_by_hand():
     assert weights == pytest.approx({"win": 3 / 6 * 1 / 3, "now": 2 / 6 * 1 / 3})
 
 
-@pytest.mark.parametrize("name", SAVED + UNSAVED)
+@pytest.mark.parametrize("name", SAVED)
 def test_explanations_add_up(name):
     model = trained(name)
     assert model.score(TEXTS[90:], LABELS[90:]) > 0.45
@@ -83,8 +82,9 @@ def test_explanations_add_up(name):
     assert model.predict([]).shape == (0,)
 
 
+@pytest.mark.filterwarnings("ignore:This model holds")
 def test_saved_models_predict_the_same_without_heavy_libraries(tmp_path):
-    for name in SAVED:
+    for name in CLASSIFIERS:
         model = trained(name)
         model.save(tmp_path / name)
         loaded = ts.load(tmp_path / name)
@@ -112,13 +112,12 @@ def test_the_others_refuse_several_labels(name):
         trained(name, SEVERAL)
 
 
-@pytest.mark.parametrize("name", UNSAVED)
-def test_what_cannot_be_saved_says_so(name, tmp_path, cli):
-    refused = cli("train", "unread.csv", "--classifier", name, "-o", tmp_path / "m.json", status=2)
-    assert "cannot be saved" in refused.notes
-    with pytest.raises(ts.InputError, match="cannot be saved"):
-        trained(name).save(tmp_path / "model.json")
-    assert not list(tmp_path.iterdir())
+def test_a_file_that_holds_training_rows_says_so(tmp_path):
+    with pytest.warns(ts.TermsieveWarning, match="holds training rows"):
+        trained("knn").save(tmp_path / "model.json")
+    stored = json.loads((tmp_path / "model.json").read_bytes())["classifier"]
+    assert "holds training rows" in stored["notice"]
+    assert len(stored["rows"]) == 90
 
 
 STUMP = {"terms": [0, -1, -1], "thresholds": [0.5], "leaves": [0, 1], "sizes": [1, 1]}

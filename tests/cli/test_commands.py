@@ -234,10 +234,9 @@ def test_best_terms_are_commoner_in_their_class(cli, example_file):
     assert listed.count("return*") == 1
 
 
-def test_rules_print_as_sentences_and_knn_is_scored_but_not_saved(cli, write, example_file):
+def test_rules_print_as_sentences(cli, write, example_file):
     cli("train", example_file, "-k", 9, "--classifier", "rules", "--no-estimate", "-o", "m.json")
     assert "If a text has" in cli("terms", "m.json", "--rules")
-    assert "cannot be saved" in cli("train", example_file, "-k", 9, "--classifier", "knn")
 
 
 def test_what_was_not_done_as_asked_is_said(cli, example_file):

@@ -138,7 +138,7 @@ def test_bad_input_names_its_cause(options, texts, labels, cause):
 
 
 @pytest.mark.parametrize("classifier", ["knn", "adaboost"])
-def test_a_classifier_that_no_file_holds_can_still_be_pickled(example, classifier):
+def test_neighbours_and_boosted_trees_can_be_pickled(example, classifier):
     model = ts.TermClassifier(10, classifier=classifier).fit(*example)
     assert (
         pickle.loads(pickle.dumps(model)).predict(example[0]) == model.predict(example[0])

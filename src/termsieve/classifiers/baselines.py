@@ -1,64 +1,28 @@
-"""k-NN and boosting, for comparisons. They stay scikit-learn objects, so cannot be saved."""
+"""The papers' baselines: nearest neighbours, and trees that scikit-learn boosts."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
-from typing import Any, Literal, NoReturn
+from typing import Any
 
 import msgspec
 import numpy as np
-import scipy.sparse as sp
 
-from termsieve.classifiers.base import Classifier, cannot_save, require_one_label
-from termsieve.classifiers.trees import single_precision
-from termsieve.counts.targets import Targets
-from termsieve.model.linear import Reasons
+from termsieve.classifiers.base import Classifier, require_one_label
+from termsieve.classifiers.trees import plain_nodes, single_precision
+from termsieve.model.boosted import BoostedTrees
+from termsieve.model.examples import Examples, Metric
+from termsieve.model.forest import Forest
+from termsieve.model.neighbours import Neighbours
 from termsieve.selectors.base import Count, Positive, Task
-from termsieve.support.arrays import Array, Matrix, SparseRows
+from termsieve.support.arrays import SparseRows, significant
 from termsieve.support.errors import InputError
 
-
-@dataclass(frozen=True)
-class Unsaved:
-    """A predictor that wraps a scikit-learn estimator, and cannot be saved."""
-
-    name: str
-    answer: Callable[[Matrix], Array]  # probabilities
-    n_terms: int
-    n_classes: int
-
-    def scores(self, features: SparseRows) -> Array:
-        if len(features.offsets) == 1:
-            return np.zeros((0, self.n_classes))
-        return self.answer(single_precision(features.matrix(self.n_terms)))
-
-    def probabilities(self, features: SparseRows) -> Array:
-        return self.scores(features)
-
-    def reasons(self, features: SparseRows, class_number: int, terms: list[str]) -> Reasons:
-        """Add the text's terms one by one, best first; each gets the change that it makes."""
-        size = len(features.columns)
-        places = np.tril_indices(size)[1]
-        offsets = np.append(0, np.arange(size + 1).cumsum())
-        growing = SparseRows(features.values[places], features.columns[places], offsets)
-        scores = self.scores(growing)[:, class_number]
-        return Reasons(float(scores[0]), np.diff(scores))
-
-    def term_weights(self) -> Array:
-        """What each term alone changes in the answer for an empty text."""
-        alone = sp.eye_array(self.n_terms + 1, self.n_terms, format="csr")
-        scores = self.scores(SparseRows.of(alone))
-        return np.asarray(scores[:-1] - scores[-1])
-
-    def stored(self) -> NoReturn:
-        raise cannot_save(self.name)
+_DIGITS = 6
 
 
 class NeighbourOptions(msgspec.Struct, frozen=True):
     """Options of k-nearest neighbours."""
 
     neighbors: Count = 5
-    metric: Literal["euclidean", "cosine", "manhattan"] = "euclidean"
+    metric: Metric = "euclidean"
 
 
 class BoostingOptions(msgspec.Struct, frozen=True):
@@ -77,59 +41,71 @@ class AdaBoostOptions(BoostingOptions, frozen=True):
     max_depth: Count = 1
 
 
-def _fit_neighbours(task: Task, options: NeighbourOptions) -> Unsaved:
-    from sklearn.neighbors import NearestNeighbors
-
+def _fit_neighbours(task: Task, options: NeighbourOptions) -> Neighbours:
     rows = np.flatnonzero(task.targets.weights)
-    targets, count = task.targets.take(rows), min(options.neighbors, len(rows))
-    index = NearestNeighbors(n_neighbors=count, metric=options.metric)
-    index.fit(single_precision(task.matrix[rows]))
-    return Unsaved(
-        "knn", partial(_votes, index, targets), task.matrix.shape[1], len(targets.classes)
+    targets = task.targets.take(rows)
+    labels = SparseRows.of(targets.membership)
+    return Neighbours(
+        Examples(SparseRows.of(single_precision(task.matrix[rows])), task.matrix.shape[1]),
+        labels.columns,
+        labels.offsets,
+        targets.weights.astype(float),
+        min(options.neighbors, len(rows)),
+        options.metric,
+        len(targets.classes),
     )
 
 
-def _votes(index: Any, targets: Targets, matrix: Matrix) -> Array:
-    votes = sp.csr_array(index.kneighbors_graph(matrix)).multiply(targets.weights).tocsr()
-    return np.asarray((votes @ targets.membership).toarray() / votes.sum(axis=1)[:, None])
-
-
-def _fit_boosting(task: Task, options: BoostingOptions) -> Unsaved:
+def _fit_boosting(task: Task, options: BoostingOptions) -> BoostedTrees:
     from sklearn.ensemble import GradientBoostingClassifier
 
-    return _boosted(
-        "boosting", GradientBoostingClassifier(max_depth=options.max_depth), task, options
-    )
+    booster = GradientBoostingClassifier(max_depth=options.max_depth)
+    _boost("boosting", booster, task, options)
+    classes = len(task.targets.classes)
+    # A round has a tree for each class. Two classes share one, which gives the log odds.
+    owners = np.array([[-0.5, 0.5]]) if classes == 2 else np.eye(classes)
+    trees = [
+        plain_nodes(tree, significant(options.learning_rate * tree.value[:, 0] * owner, _DIGITS))
+        for own in booster.estimators_
+        for tree, owner in zip((each.tree_ for each in own), owners, strict=True)
+    ]
+    logs = np.log(np.maximum(task.targets.class_sizes, 1e-100))
+    bias = (logs - logs.mean()).round(_DIGITS) + 0.0
+    return BoostedTrees(Forest.of(trees, task.matrix.shape[1], classes), bias)
 
 
-def _fit_adaboost(task: Task, options: AdaBoostOptions) -> Unsaved:
+def _fit_adaboost(task: Task, options: AdaBoostOptions) -> BoostedTrees:
     from sklearn.ensemble import AdaBoostClassifier
     from sklearn.tree import DecisionTreeClassifier
 
     booster = AdaBoostClassifier(DecisionTreeClassifier(max_depth=options.max_depth))
     try:
-        return _boosted("adaboost", booster, task, options)
+        _boost("adaboost", booster, task, options)
     except ValueError as error:
         if "worse than random" not in str(error):
             raise
         raise InputError("adaboost found no term that beats chance; keep more terms.") from None
+    classes = len(task.targets.classes)
+    # Each leaf votes for one class. At this scale, a softmax gives SAMME's probabilities.
+    votes = booster.estimator_weights_ / booster.estimator_weights_.sum()
+    votes = significant(votes * classes / (classes - 1) ** 2, _DIGITS)
+    trees = [
+        plain_nodes(tree, vote * (tree.value[:, 0].argmax(axis=1)[:, None] == np.arange(classes)))
+        for tree, vote in zip((each.tree_ for each in booster.estimators_), votes, strict=False)
+    ]
+    return BoostedTrees(Forest.of(trees, task.matrix.shape[1], classes), np.zeros(classes))
 
 
-def _boosted(name: str, booster: Any, task: Task, options: BoostingOptions) -> Unsaved:
+def _boost(name: str, booster: Any, task: Task, options: BoostingOptions) -> None:
     require_one_label(name, task.targets)
     booster.set_params(
         n_estimators=options.rounds, learning_rate=options.learning_rate, random_state=task.seed
     )
     booster.fit(single_precision(task.matrix), task.targets.codes, task.targets.weights)
-    return Unsaved(name, booster.predict_proba, task.matrix.shape[1], len(task.targets.classes))
 
 
-KNN = Classifier(
-    "knn", "Nearest neighbours", _fit_neighbours, NeighbourOptions, "sublinear-tf-idf", saves=False
-)
+KNN = Classifier("knn", "Nearest neighbours", _fit_neighbours, NeighbourOptions, "sublinear-tf-idf")
 BOOSTING = Classifier(
-    "boosting", "Gradient-boosted trees", _fit_boosting, BoostingOptions, "counts", saves=False
+    "boosting", "Gradient-boosted trees", _fit_boosting, BoostingOptions, "counts"
 )
-ADABOOST = Classifier(
-    "adaboost", "AdaBoost on stumps", _fit_adaboost, AdaBoostOptions, "counts", saves=False
-)
+ADABOOST = Classifier("adaboost", "AdaBoost on stumps", _fit_adaboost, AdaBoostOptions, "counts")

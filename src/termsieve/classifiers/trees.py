@@ -34,10 +34,15 @@ def single_precision(matrix: Matrix) -> Matrix:
     return matrix
 
 
-def plain_nodes(tree: Any) -> Nodes:
-    """Convert the `tree_` of a scikit-learn tree, grown depth first and so in preorder."""
+def plain_nodes(tree: Any, values: Array | None = None) -> Nodes:
+    """Convert the `tree_` of a scikit-learn tree, grown depth first and so in preorder.
+
+    `values`, nodes × classes, take the place of the classes' shares.
+    """
     is_leaf = tree.children_left < 0
-    shares = tree.value.reshape(tree.node_count, -1)[is_leaf].clip(0, 1)
+    if values is None:
+        values = tree.value.reshape(tree.node_count, -1).clip(0, 1)
+    shares = values[is_leaf]
     leaves, classes = np.nonzero(shares)
     # Values are compared in single precision, so rounding a threshold down changes no answer.
     thresholds = tree.threshold.astype(np.float32)
@@ -56,7 +61,8 @@ def plain_nodes(tree: Any) -> Nodes:
 def _fit(kind: str, task: Task, options: TreeOptions) -> Forest:
     from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-    targets, matrix = task.targets, single_precision(task.matrix).tocsc()
+    targets = task.targets
+    matrix = single_precision(task.matrix).tocsc()
     settings: dict[str, Any] = {
         "max_depth": options.max_depth,
         "min_samples_leaf": min(options.min_samples_leaf, len(targets)),

@@ -9,13 +9,16 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
+from termsieve.model.boosted import StoredBoostedTrees
 from termsieve.model.contents import Damping, Metadata, ModelData, Weighting
 from termsieve.model.decisions import DecisionRule, LabelRule
 from termsieve.model.forest import StoredForest
 from termsieve.model.linear import Predictor, StoredLinear, WeightRow
+from termsieve.model.neighbours import StoredNeighbours
 from termsieve.model.rules import StoredRules
 from termsieve.model.scope import Scope
 from termsieve.model.spelling import kinds_to_write, read_terms
+from termsieve.model.support_vectors import StoredSupportVectors
 from termsieve.support.errors import InputError
 from termsieve.text.preparing import check_preparation
 from termsieve.text.settings import Preparation
@@ -23,9 +26,16 @@ from termsieve.text.vocabulary import TermKind
 
 FORMAT, VERSION = "termsieve-model", 3
 MOST_BYTES = 2**31
-MOST_CELLS = 2**29  # terms × classes, for trees and rules
+MOST_CELLS = 2**29  # terms × classes, for models that are not linear
 
-StoredClassifier: TypeAlias = StoredLinear | StoredForest | StoredRules
+StoredClassifier: TypeAlias = (
+    StoredLinear
+    | StoredForest
+    | StoredRules
+    | StoredBoostedTrees
+    | StoredNeighbours
+    | StoredSupportVectors
+)
 _Amount: TypeAlias = Annotated[float, msgspec.Meta(ge=0, le=1e12)]
 _Weight: TypeAlias = Annotated[float, msgspec.Meta(ge=-1e100, le=1e100)]
 _Label: TypeAlias = str | bool | int | float

@@ -5,20 +5,22 @@ follows from that order alone, so no file can describe a cycle.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Annotated, NamedTuple, TypeAlias
 
 import msgspec
 import numpy as np
 
-from termsieve.model.linear import Reasons
+from termsieve.model.linear import Reasons, row_by_row
 from termsieve.support.arrays import Array, SparseRows
 from termsieve.support.compiled import kernel, unsigned
+from termsieve.support.parallel import even_ranges
 
 LEAF = -1
 _Number: TypeAlias = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
-_Share: TypeAlias = Annotated[float, msgspec.Meta(ge=0, le=1)]
+Value: TypeAlias = Annotated[float, msgspec.Meta(ge=-1e100, le=1e100)]
+_NODES_AT_ONCE = 1 << 12  # so many stay in the cache
 
 
 class Nodes(NamedTuple):
@@ -29,7 +31,7 @@ class Nodes(NamedTuple):
     sizes: Array  # the weight of the training rows at a leaf; 0 at a split
     widths: Array  # how many classes have a share in each node; 0 at a split
     classes: Array  # int32; those classes, leaf after leaf
-    shares: Array  # and their shares
+    shares: Array  # and their shares or, in boosted trees, their scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,17 +48,32 @@ class Forest:
         nodes = Nodes(*map(np.concatenate, zip(*trees, strict=True)))
         return cls(nodes, np.cumsum([0, *(len(tree.terms) for tree in trees)]), terms, classes)
 
-    def scores(self, features: SparseRows) -> Array:
-        nodes, sums = self.nodes, np.zeros((len(features.offsets) - 1, self.n_classes))
-        splits = self.roots, nodes.terms, nodes.thresholds, self._rights
+    def __len__(self) -> int:
+        return len(self.roots) - 1
+
+    def sums(self, features: SparseRows) -> Array:
+        """Return, for each text and class, the sum over the leaves that the text reaches."""
+        nodes = self.nodes
+        sums = np.zeros((len(features.offsets) - 1, self.n_classes))
         leaves = self._share_offsets, nodes.classes, nodes.shares
-        _add_leaves(*features, *splits, *leaves, np.zeros(self.n_terms, np.float32), sums)
-        return sums / (len(self.roots) - 1)
+        text = np.zeros(self.n_terms, np.float32)
+        for first, last in even_ranges(self.roots, len(nodes.terms) // _NODES_AT_ONCE):
+            splits = self.roots[first:last], nodes.terms, nodes.thresholds, self._rights
+            _add_leaves(*features, *splits, *leaves, text, sums)
+        return sums
+
+    def scores(self, features: SparseRows) -> Array:
+        return self.sums(features) / len(self)
 
     def probabilities(self, features: SparseRows) -> Array:
         return self.scores(features)
 
-    def reasons(self, features: SparseRows, class_number: int, terms: list[str]) -> Reasons:
+    def reasons(self, features: SparseRows, class_numbers: Array, terms: list[str]) -> Reasons:
+        return row_by_row(partial(self._reasons, terms), features, class_numbers)
+
+    def _reasons(
+        self, terms: list[str], features: SparseRows, class_number: int
+    ) -> tuple[float, Array, tuple[str, ...]]:
         """Attribute a class's score to the terms on the text's decision paths.
 
         Each split moves the class's share. Moves by terms that the text lacks join the bias.
@@ -69,12 +86,12 @@ class Forest:
         path = path[: _walk(*splits, values, path, is_left)]
         children = np.where(is_left[: len(path)], path + 1, self._rights[path])
         share = self._share(class_number, np.concatenate([path, children]))
-        moves = (share[len(path) :] - share[: len(path)]) / (len(self.roots) - 1)
+        moves = (share[len(path) :] - share[: len(path)]) / len(self)
         contributions = np.bincount(self.nodes.terms[path], moves, self.n_terms)[features.columns]
         bias = self.scores(features)[0, class_number] - contributions.sum()
-        told = path.tolist() if len(self.roots) == 2 else []
+        told = path.tolist() if len(self) == 1 else []
         steps = [self._step(node, values, terms) for node in told]
-        return Reasons(float(bias), contributions.astype(np.float64), tuple(steps))
+        return float(bias), contributions, tuple(steps)
 
     def term_weights(self) -> Array:
         """How far having a term moves each class's share, summed over the splits that ask."""
@@ -155,10 +172,10 @@ class StoredTree(msgspec.Struct, forbid_unknown_fields=True):
 
     terms: list[Annotated[int, msgspec.Meta(ge=LEAF, lt=2**31)]]  # of each node; -1 for a leaf
     thresholds: list[Annotated[float, msgspec.Meta(ge=-1e38, le=1e38)]]  # of each split
-    leaves: list[_Number | dict[_Number, _Share]]  # one class, or each class's share
+    leaves: list[_Number | dict[_Number, Value]]  # one class, or each class's share or score
     sizes: list[Annotated[float, msgspec.Meta(gt=0, le=1e100)]]  # of each leaf
 
-    def restored(self, n_terms: int, n_classes: int, exclusive: bool) -> Nodes:
+    def restored(self, n_terms: int, n_classes: int) -> Nodes:
         """Return the nodes. Raise ValueError if the stored data is inconsistent."""
         terms = np.array(self.terms, np.int32)
         is_leaf = terms == LEAF
@@ -171,8 +188,6 @@ class StoredTree(msgspec.Struct, forbid_unknown_fields=True):
         classes = np.array([number for leaf in leaves for number in leaf], np.int32)
         if terms.max() >= n_terms or classes.max(initial=0) >= n_classes:
             raise ValueError("a tree names a term or a class that the model lacks")
-        if exclusive and any(abs(sum(leaf.values()) - 1) > 1e-6 for leaf in leaves):
-            raise ValueError("the shares in a leaf do not sum to 1")
         thresholds, sizes = np.zeros(len(terms), np.float32), np.zeros(len(terms))
         widths = np.zeros(len(terms), np.int64)
         thresholds[~is_leaf], sizes[is_leaf] = self.thresholds, self.sizes
@@ -188,8 +203,14 @@ class StoredForest(msgspec.Struct, tag="trees", forbid_unknown_fields=True):
 
     def restored(self, terms: int, classes: int, exclusive: bool) -> Forest:
         """Return the predictor. Raise ValueError if the stored data is inconsistent."""
-        trees = [tree.restored(terms, classes, exclusive) for tree in self.trees]
-        return Forest.of(trees, terms, classes)
+        forest = Forest.of([tree.restored(terms, classes) for tree in self.trees], terms, classes)
+        nodes = forest.nodes
+        totals = np.bincount(forest._share_owners, nodes.shares, len(nodes.terms))
+        if ((nodes.shares < 0) | (nodes.shares > 1)).any():
+            raise ValueError("a share in a leaf is not between 0 and 1")
+        if exclusive and (np.abs(totals[nodes.terms == LEAF] - 1) > 1e-6).any():
+            raise ValueError("the shares in a leaf do not sum to 1")
+        return forest
 
 
 @kernel
@@ -213,11 +234,10 @@ def _add_leaves(
     text: Array,
     sums: Array,
 ) -> None:
-    for tree in range(len(roots) - 1):  # tree by tree, so that its nodes stay in the cache
-        for row in range(len(offsets) - 1):
-            for at in range(offsets[row], offsets[row + 1]):
-                text[unsigned(columns[unsigned(at)])] = values[unsigned(at)]
-            node = roots[tree]
+    for row in range(len(offsets) - 1):
+        for at in range(offsets[row], offsets[row + 1]):
+            text[unsigned(columns[unsigned(at)])] = values[unsigned(at)]
+        for node in roots:
             while terms[unsigned(node)] != LEAF:
                 if text[unsigned(terms[unsigned(node)])] > thresholds[unsigned(node)]:
                     node = rights[unsigned(node)]
@@ -225,8 +245,8 @@ def _add_leaves(
                     node += 1
             for at in range(share_offsets[node], share_offsets[node + 1]):
                 sums[row, classes[at]] += shares[at]
-            for at in range(offsets[row], offsets[row + 1]):
-                text[unsigned(columns[unsigned(at)])] = 0
+        for at in range(offsets[row], offsets[row + 1]):
+            text[unsigned(columns[unsigned(at)])] = 0
 
 
 @kernel

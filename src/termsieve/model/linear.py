@@ -1,7 +1,8 @@
 """The `Predictor` protocol and the linear predictors. They do not need SciPy or scikit-learn."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any, Protocol, TypeAlias
 
 import msgspec
@@ -15,11 +16,11 @@ _SPARSE_BELOW = 0.1  # share of the weights that are not zero
 
 @dataclass(frozen=True)
 class Reasons:
-    """The breakdown of one text's score for one class: a bias plus term contributions."""
+    """The breakdown of each text's score for one class: a bias plus term contributions."""
 
-    bias: float
-    contributions: Array  # one for each of the text's terms, in the order of their columns
-    steps: tuple[str, ...] = ()  # the rule or the path that fired, in words
+    biases: Array
+    contributions: Array  # one for each of the texts' feature values
+    steps: Sequence[tuple[str, ...]] = ()  # for each text, the rules or the path that fired
 
 
 class Predictor(Protocol):
@@ -31,8 +32,8 @@ class Predictor(Protocol):
     def scores(self, features: SparseRows) -> Array:
         """Return texts × classes scores, on the scale on which contributions add up."""
 
-    def reasons(self, features: SparseRows, class_number: int, terms: list[str]) -> Reasons:
-        """Explain the one text in `features`. `terms` names every column."""
+    def reasons(self, features: SparseRows, class_numbers: Array, terms: list[str]) -> Reasons:
+        """Explain each text's score for the class given for it. `terms` names every column."""
 
     def term_weights(self) -> Array:
         """Terms × classes: how strongly each term speaks for each class, or against it."""
@@ -58,9 +59,9 @@ class Linear:
     def probabilities(self, features: SparseRows) -> Array:
         return link(self.scores(features), self.exclusive)
 
-    def reasons(self, features: SparseRows, class_number: int, terms: list[str]) -> Reasons:
-        contributions = features.values * self.weights[features.columns, class_number]
-        return Reasons(float(self.bias[class_number]), contributions)
+    def reasons(self, features: SparseRows, class_numbers: Array, terms: list[str]) -> Reasons:
+        weights = self.weights[features.columns, class_numbers.repeat(np.diff(features.offsets))]
+        return Reasons(self.bias[class_numbers], features.values * weights)
 
     def term_weights(self) -> Array:
         return self.weights
@@ -85,10 +86,11 @@ class SparseLinear:
     def probabilities(self, features: SparseRows) -> Array:
         return link(self.scores(features), self.exclusive)
 
-    def reasons(self, features: SparseRows, class_number: int, terms: list[str]) -> Reasons:
-        contributions = np.zeros(len(features.columns))
-        _look_up(features.columns, *self.weights, class_number, contributions)
-        return Reasons(float(self.bias[class_number]), features.values * contributions)
+    def reasons(self, features: SparseRows, class_numbers: Array, terms: list[str]) -> Reasons:
+        weights = np.zeros(len(features.columns))
+        wanted = class_numbers.repeat(np.diff(features.offsets))
+        _look_up(features.columns, *self.weights, wanted, weights)
+        return Reasons(self.bias[class_numbers], features.values * weights)
 
     def term_weights(self) -> Array:
         values, numbers, offsets = self.weights
@@ -97,10 +99,13 @@ class SparseLinear:
         return weights
 
     def stored(self) -> "StoredLinear":
-        (values, numbers, offsets), classes = self.weights, len(self.bias)
+        values, numbers, offsets = self.weights
+        classes = len(self.bias)
         sizes = np.diff(offsets)
-        is_dense, owners = 2 * sizes >= classes, np.arange(len(sizes)).repeat(sizes)
-        dense, in_dense = np.zeros((is_dense.sum(), classes)), is_dense[owners]
+        is_dense = 2 * sizes >= classes
+        owners = np.arange(len(sizes)).repeat(sizes)
+        in_dense = is_dense[owners]
+        dense = np.zeros((is_dense.sum(), classes))
         dense[(is_dense.cumsum() - 1)[owners[in_dense]], numbers[in_dense]] = values[in_dense]
         lists = iter(dense.tolist())
         cells = zip(numbers[~in_dense].tolist(), values[~in_dense].tolist(), strict=True)
@@ -155,6 +160,23 @@ class StoredLinear(msgspec.Struct, tag="linear", omit_defaults=True, forbid_unkn
         return Linear(sparse.term_weights(), bias, exclusive)
 
 
+def row_by_row(
+    explain: Callable[[SparseRows, int], tuple[float, Array, tuple[str, ...]]],
+    features: SparseRows,
+    class_numbers: Array,
+) -> Reasons:
+    """Gather the bias, the contributions and the steps that `explain` gives for each text."""
+    biases = np.empty(len(class_numbers))
+    contributions = np.empty(len(features.columns))
+    steps = []
+    for row, (start, stop) in enumerate(pairwise(features.offsets.tolist())):
+        run = slice(start, stop)
+        text = SparseRows(features.values[run], features.columns[run], np.array([0, stop - start]))
+        biases[row], contributions[run], own = explain(text, int(class_numbers[row]))
+        steps.append(own)
+    return Reasons(biases, contributions, steps)
+
+
 def link(scores: Array, exclusive: bool) -> Array:
     """Turn scores into probabilities, in place."""
     if exclusive:
@@ -196,9 +218,9 @@ def _add_sparse_terms(
 
 @kernel
 def _look_up(
-    terms: Array, weights: Array, classes: Array, starts: Array, class_number: int, found: Array
+    terms: Array, weights: Array, classes: Array, starts: Array, wanted: Array, found: Array
 ) -> None:
     for at in range(len(terms)):
         for cell in range(starts[terms[at]], starts[terms[at] + 1]):
-            if classes[cell] == class_number:
+            if classes[cell] == wanted[at]:
                 found[at] = weights[cell]

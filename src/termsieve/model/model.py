@@ -13,21 +13,27 @@ from termsieve.model.contents import ModelData, StoredEstimate
 from termsieve.model.decisions import THRESHOLDS, Coverage, likeliest, trade_off
 from termsieve.model.decisions import Decisions as Decisions
 from termsieve.model.drift import Traffic, unlike_training
+from termsieve.model.examples import NOTICE
 from termsieve.model.explanation import Explanation
 from termsieve.model.linear import SparseLinear, nonzero_rows
+from termsieve.model.neighbours import Neighbours
 from termsieve.model.rules import RuleList
+from termsieve.model.support_vectors import SupportVectors
 from termsieve.support.arrays import Array, SparseRows
-from termsieve.support.errors import InputError, check_name
+from termsieve.support.errors import InputError, check_name, warn
 from termsieve.support.files import atomic_write
+from termsieve.support.parallel import even_ranges
 from termsieve.text.frames import frame_texts
 from termsieve.text.inputs import Texts
 from termsieve.text.strings import StringArray, TokenIds
 from termsieve.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
-    from termsieve.model.explanation import Explainer
+    from termsieve.model.explainer import Explained, Explainer
 
 Result = TypeVar("Result")
+
+_EXPLAINED_BYTES = 1 << 18  # of text at a time
 
 
 class TermWeight(NamedTuple):
@@ -278,7 +284,7 @@ class Model:
             winners = self.contents.rule.winners(probabilities)
             return winners if number is None else np.array([number]), np.arange(2)
 
-        [[explanation]] = self._explainer.explain(texts, choose)
+        [explanation] = self._explainer.explain(texts, True, choose).objects()
         return replace(explanation, text=text) if isinstance(text, str) else explanation
 
     def explain_many(self, texts: Iterable[str] | Texts, positions: bool = True) -> list[Any]:
@@ -296,13 +302,11 @@ class Model:
         list of Explanation, or list of lists
             An explanation for each label that `predict` gives, in the same arrangement.
         """
-
-        def choose(probabilities: Array) -> tuple[Array, Array]:
-            decisions = self.contents.rule.decide(probabilities)
-            return decisions.class_numbers, decisions.offsets
-
-        rows = self._explainer.explain(self._texts(texts), choose, positions)
-        return list(rows) if self.multilabel else [only for [only] in rows]
+        given, found = self._texts(texts), list[Any]()
+        for rows in even_ranges(given.offsets, given.size // _EXPLAINED_BYTES):
+            block = explained(self, given.rows(*rows), positions)
+            found += block.by_text(block.objects()) if self.multilabel else block.objects()
+        return found
 
     def term_weights(self, every_class: bool = False) -> list[TermWeight]:
         """List the terms, best first, with their weights.
@@ -381,6 +385,8 @@ class Model:
         data = self.to_bytes()
         with atomic_write(path) as stream:
             stream.write(data)
+        if isinstance(self.contents.predictor, Neighbours | SupportVectors):
+            warn(NOTICE)
 
     def export(self, path: str | os.PathLike[str], to: str | None = None) -> None:
         """Write one file that predicts by itself. `to` is "python" or "javascript".
@@ -399,7 +405,7 @@ class Model:
 
     @cached_property
     def _explainer(self) -> "Explainer":
-        from termsieve.model.explanation import Explainer
+        from termsieve.model.explainer import Explainer
 
         return Explainer(self.contents, self._reader)
 
@@ -466,6 +472,11 @@ def decide_with_probabilities(
 
     decisions, probabilities = zip(*model._in_shards(texts, both), strict=True)
     return Decisions.joined(decisions), np.concatenate(probabilities)
+
+
+def explained(model: Model, texts: Any, positions: bool) -> "Explained":
+    """Return what `Model.explain_many` gives, as columns."""
+    return model._explainer.explain(model._texts(texts), positions)
 
 
 def as_model(given: Any) -> Model:

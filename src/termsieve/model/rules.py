@@ -1,13 +1,13 @@
 """The predictor for association rules, each of which leads from some terms to a class."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Annotated, Any, Literal, TypeAlias
 
 import msgspec
 import numpy as np
 
-from termsieve.model.linear import Reasons
+from termsieve.model.linear import Reasons, row_by_row
 from termsieve.support.arrays import Array, SparseRows
 from termsieve.support.compiled import kernel
 
@@ -50,9 +50,15 @@ class RuleList:
     def probabilities(self, features: SparseRows) -> Array:
         return self.scores(features)
 
-    def reasons(self, features: SparseRows, class_number: int, terms: list[str]) -> Reasons:
+    def reasons(self, features: SparseRows, class_numbers: Array, terms: list[str]) -> Reasons:
+        return row_by_row(partial(self._reasons, terms), features, class_numbers)
+
+    def _reasons(
+        self, terms: list[str], features: SparseRows, class_number: int
+    ) -> tuple[float, Array, tuple[str, ...]]:
         """Split each fired rule's gain over the default answer evenly among its terms."""
-        present, bias = set(features.columns.tolist()), float(self.otherwise[class_number])
+        present = set(features.columns.tolist())
+        bias = float(self.otherwise[class_number])
         fired = [rule for rule in self.rules if present.issuperset(rule.terms)]
         fired = fired[:1] if self.decide == "first" else fired
         contributions = np.zeros(self.n_terms)
@@ -60,7 +66,7 @@ class RuleList:
             gain = self._chances(rule)[class_number] - bias
             contributions[list(rule.terms)] += gain / len(rule.terms) / len(fired)
         steps = [self._sentence(rule, terms) for rule in fired] or [self._last("No rule fires, so")]
-        return Reasons(bias, contributions[features.columns], tuple(steps))
+        return bias, contributions[features.columns], tuple(steps)
 
     def term_weights(self) -> Array:
         """The highest confidence of a rule that leads from each term to each class."""

@@ -14,7 +14,7 @@ import numpy as np
 from termsieve.model.decisions import Decisions, by_text, check_confidence, likeliest
 from termsieve.model.drift import Traffic, unlike_training
 from termsieve.model.explanation import Explanation
-from termsieve.model.model import Model
+from termsieve.model.model import Model, decide_with_probabilities
 from termsieve.reading import Source
 from termsieve.report.tables import Format, rendered
 from termsieve.streaming.cluster import Cluster, shards_of
@@ -65,7 +65,7 @@ class Predictions:
         seen = None
         for texts, kept in self._pieces(source):
             with stage("Predicting"):
-                found = self.model.decide_with_probabilities(texts, self.min_confidence)
+                found = decide_with_probabilities(self.model, texts, self.min_confidence)
                 columns = self._columns(texts, *found)
             yield list(zip(*kept, *columns, strict=True))
             seen = Traffic.of(*found) if seen is None else seen + Traffic.of(*found)
@@ -128,7 +128,7 @@ class Predictions:
                 yield texts.rows(start, stop), kept
 
     def _columns(self, texts: Texts, decisions: Decisions, probabilities: Array) -> list[list[Any]]:
-        labels = self.model.labels_of(decisions)
+        labels = self.model.contents.labels(decisions)
         confidences = decisions.confidences.round(6)
         if self.model.multilabel:
             columns = [labels, _beside(labels, by_text(confidences, decisions.offsets))]

@@ -1,0 +1,155 @@
+"""Computing the explanations of many texts at once, as columns."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from termsieve.model.contents import ModelData
+from termsieve.model.decisions import Decisions, by_text
+from termsieve.model.explanation import Contribution, Explanation, sentence
+from termsieve.support.arrays import Array, SparseRows
+from termsieve.text.inputs import Texts
+from termsieve.text.positions import Placed, positions_of
+from termsieve.text.strings import TokenIds
+from termsieve.text.tokenizer import Tokenizer
+
+# From texts × classes of probabilities: the classes to explain, and each text's offset into them.
+Choose = Callable[[Array], tuple[Array, Array]]
+
+
+@dataclass(frozen=True)
+class Explained:
+    """The explanations of some texts. Those of text i lie from offsets[i] to offsets[i + 1]."""
+
+    texts: Texts
+    features: SparseRows
+    probabilities: Array
+    offsets: Array
+    # For each explanation:
+    rows: Array
+    class_numbers: Array
+    labels: list[Any]
+    scores: Array
+    biases: Array
+    steps: Sequence[tuple[str, ...]]
+    decisions: list[str | None]
+    term_offsets: Array
+    # For each term of each explanation, the strongest first:
+    names: Array
+    kinds: Array
+    counts: Array
+    contributions: Array
+    positions: Array
+
+    def sentences(self) -> list[str]:
+        """Return each explanation on one line, as `str` gives it."""
+        amounts: list[Any] = [None] * (2 * len(self.names))
+        amounts[::2] = self.names.tolist()
+        amounts[1::2] = self.contributions.tolist()
+        return list(
+            map(sentence, _runs(amounts, 2 * self.term_offsets), self.steps, self.decisions)
+        )
+
+    def objects(self) -> list[Explanation]:
+        """Return each explanation whole."""
+        columns = self.names, self.kinds, self.counts, self.contributions, self.positions
+        terms = list(map(Contribution, *(column.tolist() for column in columns)))
+        texts = self.texts.tolist()
+        return list(
+            map(
+                Explanation,
+                self.labels,
+                self.probabilities[self.rows, self.class_numbers].tolist(),
+                self.scores.tolist(),
+                self.biases.tolist(),
+                _runs(terms, self.term_offsets),
+                self.steps,
+                [texts[row] for row in self.rows.tolist()],
+                self.decisions,
+            )
+        )
+
+    def by_text(self, items: list[Any]) -> list[list[Any]]:
+        """Group items, of which each explanation has one, by their text."""
+        return list(_runs(items, self.offsets))
+
+
+class Explainer:
+    """Computes the explanations of a model's predictions. Threads may share one."""
+
+    def __init__(self, contents: ModelData, tokenizer: Tokenizer) -> None:
+        self._contents = contents
+        self._tokenizer = tokenizer
+        self._names = contents.vocabulary.names()
+        self._names_and_kinds = np.array([self._names, contents.vocabulary.kinds()], object)
+        self._labels = contents.classes.tolist()
+
+    def explain(self, texts: Texts, positions: bool, choose: Choose | None = None) -> Explained:
+        """Explain the classes that `choose` picks or, without it, those that the model does."""
+        contents = self._contents
+        if positions:
+            placed = Placed(texts, contents.preparation, self._tokenizer)
+            read = self._tokenizer.with_fields(texts, placed.words, placed.tokens)
+            counts = contents.vocabulary.matcher.count(*read)
+            places = np.array(positions_of(contents.vocabulary, placed, counts), object)
+        else:
+            read = self._tokenizer.read(texts)
+            counts = contents.vocabulary.matcher.count(*read)
+            places = np.full(len(counts.columns), b"", object)
+        features = contents.weighting.apply(counts)
+        probabilities = contents.probabilities(features, *read)
+        decided = contents.rule.decide(probabilities)
+        numbers, offsets = decided.class_numbers, decided.offsets
+        if choose:
+            numbers, offsets = choose(probabilities)
+
+        rows = np.arange(len(texts)).repeat(np.diff(offsets))
+        cells, term_offsets = TokenIds(np.arange(len(counts.columns)), counts.offsets).take(rows)
+        own = SparseRows(features.values[cells], features.columns[cells], term_offsets)
+        reasons = contents.predictor.reasons(own, numbers, self._names)
+        owners = np.arange(len(rows)).repeat(np.diff(term_offsets))
+        order = np.lexsort((-np.abs(reasons.contributions), owners))
+        cells = cells[order]
+        names, kinds = self._names_and_kinds[:, counts.columns[cells]]
+        return Explained(
+            texts,
+            features,
+            probabilities,
+            offsets,
+            rows,
+            numbers,
+            [self._labels[number] for number in numbers.tolist()],
+            contents.predictor.scores(features)[rows, numbers],
+            reasons.biases,
+            reasons.steps or [()] * len(rows),
+            self._decisions(decided, probabilities, rows, numbers),
+            term_offsets,
+            names,
+            kinds,
+            counts.values[cells],
+            reasons.contributions[order],
+            places[cells],
+        )
+
+    def _decisions(
+        self, decided: Decisions, probabilities: Array, rows: Array, numbers: Array
+    ) -> list[str | None]:
+        """For each class that the model chose: why it is withheld, or won against the odds."""
+        rule = self._contents.rule
+        found: list[str | None] = [None] * len(rows)
+        own = probabilities[rows, numbers]
+        is_plain = own == probabilities.max(axis=1)[rows]
+        if rule.thresholds or rule.min_confidence:
+            is_plain[:] = False
+        chosen = by_text(decided.class_numbers, decided.offsets)
+        for at in np.flatnonzero(~is_plain).tolist():
+            if numbers[at] in chosen[rows[at]]:
+                found[at] = rule.reason(probabilities[rows[at]], numbers[at], self._labels)
+        return found
+
+
+def _runs(items: list[Any], offsets: Array) -> Iterator[list[Any]]:
+    return (items[start:stop] for start, stop in pairwise(offsets.tolist()))
