@@ -21,7 +21,7 @@ TEXTS = ["tea", "Tea cake", "", "win win", "baked", "win tea", "cake win cake", 
 
 
 def test_a_batch_is_explained_as_each_text_is(monkeypatch):
-    monkeypatch.setattr("termsieve.model.explanation._BLOCK", 10)
+    monkeypatch.setattr("termsieve.model.model._EXPLAINED_BYTES", 10)
     model = handmade(TERMS)
     found = model.explain_many(TEXTS)
     assert found == [model.explain(text) for text in TEXTS]
