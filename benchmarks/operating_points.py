@@ -2,6 +2,7 @@
 
 import argparse
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +12,14 @@ from scipy.stats import binomtest
 
 import termsieve as ts
 from termsieve.counts.targets import encode_targets
+from termsieve.model.scoring import Matches
 from termsieve.support.memory import MemoryBudget
 from termsieve.training.goals import make_goals
-from termsieve.training.metrics import confusion_counts
 from termsieve.training.operating_points import choose_operating_point
 from termsieve.training.settings import make_settings
+from termsieve.training.splits import validation_splits
 from termsieve.training.train import train
+from termsieve.training.validation import CrossValidation
 from termsieve.workflows.load import load_columns
 
 CORPORA = "sms sls youtube trec amharic arabic clinc reuters newsgroups"
@@ -35,17 +38,19 @@ def check_targets(name, corpus):
     settings, (texts, labels) = make_settings(), corpus.part(True)
     data = load_columns([*corpus.part(False), None, None], settings, MemoryBudget.of(None))
     result = train(data, settings)
-    model, held_out = result.fitted.model, result.out_of_fold(every_row=True)
+    model = result.model
+    every_row = CrossValidation(data, partial(validation_splits, seed=0, every_row=True))
+    held_out = every_row.run(result.tuned.hyperparameters)
     probabilities, truth, tally = model.predict_proba(texts), encode_targets(labels), Counter()
     for measure, label, level in targets(model, held_out.truth.class_sizes):
         goals = make_goals(**{f"min_{measure}": level if label is None else {label: level}})
         try:
-            point = choose_operating_point(model, data.dataset, held_out, goals, settings.seed)
+            point = choose_operating_point(model, held_out, goals, settings.seed)
         except ts.InputError:
             tally["refused"] += 1
             continue
         decisions = point.model.contents.rule.decide(probabilities)
-        counts = confusion_counts(truth, decisions, model.classes_)
+        counts = Matches.of(truth, decisions, model.classes_).counts()
         right, total = counts.rows_right, counts.rows - counts.rows_unanswered
         if label is not None:
             at = counts.classes.tolist().index(label)

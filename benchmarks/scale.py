@@ -93,7 +93,7 @@ def quality(folder, k):
         budgets, scores = [MemoryBudget(10**11, 10**11), MemoryBudget(0, LEAST_ROOM)], [*scores, []]
         for budget in budgets:  # no room for the whole forces even a small corpus to stream
             with load_files([str(path)], request, plan, Resources(budget)) as data:
-                summary = summarise(train(data, plan))
+                summary = summarise(train(data, plan, estimate=True))
             scores[-1].append(summary["estimate"]["macro_f1"])
             share = len(data.dataset) / summary["rows"]
             print(f"{scores[-1][-1]:8.4f} ({share:4.0%}, {summary['terms']:4} terms)", end="")

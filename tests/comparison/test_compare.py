@@ -19,7 +19,8 @@ from termsieve.comparison.api import Experiment
 from termsieve.comparison.splits import LabelledTexts
 from termsieve.comparison.unit import Unit
 from termsieve.selectors.registry import METHODS
-from termsieve.training.validation import Fold, k_folds
+from termsieve.training.splits import k_folds
+from termsieve.training.validation import Fold
 
 SCORERS = {
     "macro_f1": "f1_macro",
@@ -97,6 +98,7 @@ def test_a_cell_equals_the_scikit_learn_pipeline(example):
         ("mrmr", 30, "tree"),
         ("omp", 30, "bernoulli-nb"),
         ("dfga", 30, "nb"),
+        ("sieve", 30, "logistic"),
     ],
 )
 def test_a_cell_equals_the_term_classifier(example, method, k, classifier):
@@ -118,13 +120,9 @@ def test_several_labels_a_row(example):
     matrix = MultiLabelBinarizer().fit_transform(rows)
     found = ts.compare(texts, rows, methods="ig", k=40, classifiers="nb", cv=3)
     texts, expected = np.array(texts), []
-    for training, test in found.splits:  # compare keeps every label's threshold at one half
-        probabilities = (
-            ts.TermClassifier(40, method="ig", classifier="nb")
-            .fit(texts[training], matrix[training])
-            .predict_proba(texts[test])
-        )
-        given = (probabilities > 0.5) | (probabilities == probabilities.max(axis=1, keepdims=True))
+    for training, test in found.splits:
+        model = ts.TermClassifier(40, method="ig", classifier="nb")
+        given = model.fit(texts[training], matrix[training]).predict(texts[test])
         expected.append(f1_score(matrix[test], given, average="macro"))
     assert by_fold(found, "macro_f1", method="ig") == pytest.approx(expected)
 

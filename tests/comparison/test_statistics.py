@@ -10,6 +10,7 @@ from scipy import stats
 from sklearn.metrics import precision_recall_fscore_support, roc_auc_score
 
 import termsieve as ts
+from termsieve.comparison.measures import roc_auc, stability
 from termsieve.comparison.statistics import (
     corrected_stability,
     critical_difference,
@@ -21,7 +22,6 @@ from termsieve.comparison.statistics import (
 )
 from termsieve.counts.targets import encode_targets
 from termsieve.report.charts import rank_groups
-from termsieve.training.metrics import roc_auc, stability
 
 GRID = {"methods": ["ig", "df", "mi"], "k": [20, 100], "classifiers": "nb"}
 seeds = st.integers(0, 10**6)

@@ -106,7 +106,7 @@ def test_a_word_of_one_text_stays_out(unlabelled):
 def test_held_out_labels_do_not_reach_the_lessons():
     settings = make_settings()
     dataset = read_dataset(*FEW, settings.preparation)
-    material = gather(dataset, [*MORE[:300], FEW[0][-1]], [], find_encoder(Thesaurus()), settings)
+    material = gather(dataset, [*MORE[:300], FEW[0][-1]], find_encoder(Thesaurus()), settings)
     shuffled = dataset.targets.take(np.r_[:45, 46:60, 45])
     first, second = (
         Lessons(each, material, settings)(np.arange(45)).dataset

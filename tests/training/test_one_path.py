@@ -18,7 +18,7 @@ from termsieve.estimators.base import group_numbers
 from termsieve.support.memory import MemoryBudget
 from termsieve.support.parallel import parallel_map, thread_count, thread_limit
 from termsieve.text.settings import TEXT_OPTIONS
-from termsieve.training import trainer
+from termsieve.training import candidates
 from termsieve.training.settings import make_settings
 
 FORCED = [part for word in ("please", "hello", "thanks", "today") for part in ("--force", word)]
@@ -106,8 +106,8 @@ def test_nested_work_shares_one_budget(limit):
 
 
 def test_n_jobs_limits_the_folds_that_run_at_once(example, monkeypatch):
-    gauge, find = Gauge(), trainer.narrowed
-    monkeypatch.setattr(trainer, "narrowed", lambda *a: gauge.measure() or find(*a))
+    gauge, find = Gauge(), candidates.narrowed
+    monkeypatch.setattr(candidates, "narrowed", lambda *a: gauge.measure() or find(*a))
     assert ts.TermClassifier(method="chi2", n_jobs=2).fit(*example).estimate_.folds == 5
     ts.compare(*example, methods=["chi2"], k=["auto"], n_jobs=2)
     assert gauge.most <= 2

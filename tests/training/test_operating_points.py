@@ -10,9 +10,8 @@ from sklearn.metrics import average_precision_score, f1_score, precision_score, 
 import termsieve as ts
 from termsieve.counts.targets import encode_targets
 from termsieve.model.decisions import DecisionRule
-from termsieve.training.label_thresholds import label_thresholds
-from termsieve.training.precision_recall import ScoreHistogram
-from termsieve.training.thresholds import lower_bound
+from termsieve.training.precision_recall import Curves
+from termsieve.training.thresholds import label_thresholds, lower_bound
 
 WORDS = [a + b + "o" for a in "bcdfgh" for b in "aeiulmnrst"]
 CLASSES = np.array(["ham", "sale", "spam"])
@@ -153,9 +152,7 @@ def test_the_bound_is_wilsons():
 def test_curves_agree_with_scikit_learn():
     chances = fitted().predict_proba(TEXTS)
     halves = [slice(3000), slice(3000, None)]
-    first, second = (
-        ScoreHistogram.of(encode_targets(TRUTH[h]), chances[h], CLASSES) for h in halves
-    )
+    first, second = (Curves.of(encode_targets(TRUTH[h]), chances[h]) for h in halves)
     for number, label in enumerate(CLASSES):
         found, own = (first + second).of_class(number), chances[:, number]
         expected = average_precision_score(label == TRUTH, own)
@@ -167,7 +164,7 @@ def test_curves_agree_with_scikit_learn():
 
 
 def test_drift_is_told_only_where_there_is_some():
-    model = fitted()
+    model = ts.TermClassifier(60).fit(*TRAINING)
     assert model.estimate_.accuracy == pytest.approx(model.model_.estimate_.accuracy, abs=1e-3)
     for seed in range(20):
         texts, labels = source(60, seed + 10)

@@ -12,11 +12,14 @@ from sklearn import metrics
 
 import termsieve as ts
 from termsieve.training.data import read_dataset
+from termsieve.training.estimate import headline
+from termsieve.training.fitting import adjusted
 from termsieve.training.settings import make_settings
 from termsieve.training.train import train
 from termsieve.training.trainer import TrainingData
-from termsieve.training.trials import Validation, measures
-from termsieve.training.validation import validation_splits
+from termsieve.training.trials import run_trial
+from termsieve.training.tuning import cross_validation
+from termsieve.training.validation import Hyperparameters
 
 
 def trained(texts, labels, **choices):
@@ -34,7 +37,7 @@ def test_noisy_labels_get_a_larger_penalty(example):
     (texts, labels), random = example, np.random.default_rng(0)
     noisy = np.where(random.random(len(labels)) < 0.4, random.permutation(labels), labels)
     low, high = (
-        trained(texts, y, k=500).tuned.recipe.settings.classifier_options.penalty
+        trained(texts, y, k=500).tuned.hyperparameters.settings.classifier_options.penalty
         for y in (labels, noisy)
     )
     assert low < high
@@ -42,7 +45,7 @@ def test_noisy_labels_get_a_larger_penalty(example):
 
 def test_a_penalty_that_was_given_is_kept(example):
     result = trained(*example, classifier_options={"penalty": 0.123})
-    assert result.tuned.recipe.settings.classifier_options.penalty == 0.123
+    assert result.tuned.hyperparameters.settings.classifier_options.penalty == 0.123
 
 
 @pytest.mark.parametrize(("signs", "fewest", "most"), [(2, 2, 20), (100, 150, 1000)])
@@ -74,7 +77,7 @@ def test_the_interval_of_accuracy_is_wilsons():
 
 def test_the_interval_of_macro_f1_is_as_wide_as_a_bootstraps():
     result = uncertain()
-    held_out, (low, high) = result.out_of_fold(), result.estimate.macro_f1_interval
+    held_out, (low, high) = result.tuned.held_out, result.estimate.macro_f1_interval
     given = result.model.contents.rule.winners(held_out.probabilities)
     cells = metrics.confusion_matrix(held_out.truth.codes, given)
     draws = np.random.default_rng(0).multinomial(len(given), cells.ravel() / len(given), 4000)
@@ -99,10 +102,13 @@ def test_a_trial_is_scored_as_scikit_learn_scores_its_answers(multilabel):
     weights = np.random.default_rng(0).integers(1, 4, 300)
     texts = texts_of(codes, strays=0.4)
     dataset = read_dataset(texts, labels, settings.preparation, sample_weight=weights)
-    validation = Validation(TrainingData(dataset), settings, validation_splits(dataset, 0), 20)
-    trial = validation.trial(20, settings)
-    results, held_out = validation.answers(trial)
-    given = [y for r in results for y in r.model.predict([texts[row] for row in r.split.test])]
+    trial = run_trial(
+        cross_validation(TrainingData(dataset), settings), Hyperparameters(20, settings)
+    )
+    held_out, given = trial.held_out, []
+    for model, split in zip(held_out.models, held_out.splits, strict=True):
+        model = adjusted(model, trial.hyperparameters.adjustment, dataset.targets, settings)
+        given.extend(model.predict([texts[row] for row in split.test]))
     if multilabel:
         given = [[number in answer for number in range(3)] for answer in given]
     pair = {
@@ -112,7 +118,7 @@ def test_a_trial_is_scored_as_scikit_learn_scores_its_answers(multilabel):
     }
     expected = {f"{kind}_f1": metrics.f1_score(**pair, average=kind) for kind in ("macro", "micro")}
     expected["accuracy"] = metrics.accuracy_score(**pair)
-    assert measures(trial.counts, trial.rows) == pytest.approx(expected, abs=0.006)
+    assert headline(trial.matches.counts()) == pytest.approx(expected, abs=0.006)
 
 
 def test_the_summary_of_a_small_model_lists_all_its_terms(cli, tmp_path):

@@ -7,18 +7,22 @@ from sklearn import metrics
 import termsieve as ts
 from termsieve.counts.targets import encode_targets
 from termsieve.model.model import Decisions
+from termsieve.model.scoring import Matches
 from termsieve.training.data import read_dataset
-from termsieve.training.metrics import confusion_counts
 from termsieve.training.settings import make_settings
+from termsieve.training.splits import validation_splits
 from termsieve.training.train import train
 from termsieve.training.trainer import TrainingData
-from termsieve.training.validation import validation_splits
 
 
 def estimate(texts, labels, groups=None, **choices):
     plan = make_settings(**choices)
     dataset = read_dataset(texts, labels, plan.preparation, groups=groups)
-    return train(TrainingData(dataset), plan).estimate
+    return train(TrainingData(dataset), plan, estimate=True).estimate
+
+
+def confusion_counts(*arguments):
+    return Matches.of(*arguments).counts()
 
 
 def noise(seed, rows=60):
@@ -50,9 +54,12 @@ def test_a_group_stays_on_one_side():
 def test_the_estimate_is_what_refitting_on_each_fold_gives(example):
     texts, labels = map(np.array, example)
     predicted = labels.copy()
-    for kept, held, _ in validation_splits(read_dataset(*example, make_settings().preparation), 0):
-        model = ts.TermClassifier(30, method="ig", classifier="nb").fit(texts[kept], labels[kept])
-        predicted[held] = model.predict(texts[held])
+    for kept, held, *_ in validation_splits(read_dataset(*example, make_settings().preparation), 0):
+        terms = ts.TermClassifier(30, method="ig").fit(texts[kept], labels[kept]).terms_
+        # Each class of a fold stands for the whole class.
+        weights = [np.sum(labels == c) / np.sum(labels[kept] == c) for c in labels[kept]]
+        model = ts.TermClassifier(30, method="ig", classifier="nb", force=terms)
+        predicted[held] = model.fit(texts[kept], labels[kept], weights).predict(texts[held])
     found = estimate(*example, k=30, method="ig", classifier="nb")
     assert found.macro_f1 == pytest.approx(metrics.f1_score(labels, predicted, average="macro"))
     assert found.majority["accuracy"] == pytest.approx(

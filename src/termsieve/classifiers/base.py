@@ -30,6 +30,12 @@ class Classifier(Generic[Options]):
     favours_small_classes: bool = False  # what the class weight "auto" comes to
     saves: bool = True
     holds_rows_out: bool = False  # while fitting, and so needs to know their groups
+    is_quick: bool = False  # enough to be validated with tens of thousands of terms
+    penalties: tuple[float, ...] = ()  # rising; validation chooses its option `penalty` among them
+    classes_at_once: int | None = None  # it learns more classes than this in blocks
+    # The options for fits whose scores matter and whose weights do not; and for a small file.
+    for_validation: Callable[[Options, Targets], Options] = lambda options, targets: options
+    for_small_file: Callable[[Options], Options] = lambda options: options
 
 
 def cannot_save(name: str) -> InputError:

@@ -32,6 +32,14 @@ class Calibration(msgspec.Struct, frozen=True):
         return rounded(replace(linear, bias=bias), largest_value, self.scale)
 
 
+def log_odds(probabilities: Array, multilabel: bool) -> Array:
+    """Return scores that give these probabilities."""
+    scores = np.log(probabilities.astype(np.float32).clip(1e-30))
+    if multilabel:
+        scores -= np.log((1 - probabilities).clip(1e-15))
+    return np.asarray(scores)
+
+
 def calibrate(
     scores: Array, truth: Targets, rates: Array | None, default: float = 1.0
 ) -> Calibration:

@@ -117,7 +117,12 @@ def _fit_bayes(
 
 
 MULTINOMIAL = Classifier(
-    "nb", "Multinomial naive Bayes", partial(_fit_bayes, _multinomial), BayesOptions, "counts"
+    "nb",
+    "Multinomial naive Bayes",
+    partial(_fit_bayes, _multinomial),
+    BayesOptions,
+    "counts",
+    is_quick=True,
 )
 BERNOULLI = Classifier(
     "bernoulli-nb",
@@ -125,6 +130,7 @@ BERNOULLI = Classifier(
     partial(_fit_bayes, _bernoulli),
     BayesOptions,
     "presence",
+    is_quick=True,
 )
 
 

@@ -6,10 +6,11 @@ from typing import Annotated
 import msgspec
 import numpy as np
 import scipy.sparse as sp
+from msgspec.structs import replace
 
 from termsieve.classifiers.base import Classifier, rounded
 from termsieve.counts.targets import Targets
-from termsieve.linear.blocks import class_blocks
+from termsieve.linear.blocks import BLOCK_CLASSES, class_blocks
 from termsieve.linear.logistic import Features, LogisticTargets, fit_logistic, unpadded
 from termsieve.model.linear import AnyLinear, Linear, SparseLinear
 from termsieve.selectors.base import Positive, Task
@@ -18,6 +19,7 @@ from termsieve.support.lanes import padded
 
 _DENSE_CLASSES = 40  # with more, only the weights that are not zero are held
 _MOST_EPOCHS = 500
+_ROUGH_TOLERANCE = 0.15
 _ROUGH_EPOCHS = 2  # enough to see which weights matter
 
 
@@ -88,6 +90,33 @@ def _weights_that_matter(weights: Array, sizes: Array, count: int) -> Array:
     return np.asarray(worth >= np.partition(worth.ravel(), -count)[-count])
 
 
+def _for_validation(options: LogisticOptions, targets: Targets) -> LogisticOptions:
+    """The scores settle long before the weights do, and mild pruning does not move them."""
+    is_mild = len(targets.classes) <= 4 * (options.weights_per_term or 0)
+    weights_per_term = None if is_mild else options.weights_per_term
+    return replace(options, tolerance=_ROUGH_TOLERANCE, weights_per_term=weights_per_term)
+
+
+def _for_small_file(options: LogisticOptions) -> LogisticOptions:
+    """Where room is short, more terms beat more weights. What the user has set stays."""
+    usual = LogisticOptions()
+    if options.weights_per_term == usual.weights_per_term:
+        options = replace(options, weights_per_term=4)
+    if options.weights_per_class == usual.weights_per_class:
+        options = replace(options, weights_per_class=0)
+    return options
+
+
 LOGISTIC = Classifier(
-    "logistic", "Logistic regression", _fit, LogisticOptions, "contrast", favours_small_classes=True
+    "logistic",
+    "Logistic regression",
+    _fit,
+    LogisticOptions,
+    "contrast",
+    favours_small_classes=True,
+    is_quick=True,
+    penalties=(0.04, 0.15, 0.6, 2.5, 10.0),
+    classes_at_once=BLOCK_CLASSES,
+    for_validation=_for_validation,
+    for_small_file=_for_small_file,
 )

@@ -44,7 +44,7 @@ settings = together(
         "settings",
         multiple=True,
         metavar="NAME=VALUE",
-        help="An option of the method, or classifier.NAME=VALUE for the classifier.",
+        help="An option of the method or classifier, such as logistic.penalty=1.",
     ),
 )
 ban_and_force = together(
@@ -117,14 +117,15 @@ def given_choices(given: Given) -> Given:
         flag, (first, *others) = "--" + name.replace("_", "-"), choices[name]
         is_for_all = not others and "=" not in first and first.lstrip(".")[:1].isdecimal()
         choices[name] = _number(flag, first) if is_for_all else numbers_by_name(flag, choices[name])
-    for setting in choices.pop("settings", ()):
-        name, value = _pair("--set", setting)
-        owner = "classifier_options" if name.startswith("classifier.") else "options"
-        choices.setdefault(owner, {})[name.removeprefix("classifier.")] = value
+    settings = choices.pop("settings", ())
     if "recipe" in choices:
         from termsieve.training.recipes import with_recipe
 
         choices = with_recipe(choices.pop("recipe"), choices)
+    if settings:
+        from termsieve.cli.assignments import assign_to_one
+
+        choices |= assign_to_one(choices, settings)
     if "stop_list" in choices:
         choices["stop_words"] = _stop_list(choices.pop("stop_list"), choices)
     return choices

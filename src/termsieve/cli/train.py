@@ -1,6 +1,5 @@
 """The commands that learn from labelled data."""
 
-from dataclasses import replace
 from typing import Any
 
 import click
@@ -73,31 +72,36 @@ def train(
     """
     if output == "-":
         raise InputError("A model is saved to a file; give its name after -o.")
-    report, quote_texts = given.pop("report"), not given.pop("no_texts")
+    report = given.pop("report")
+    quote_texts = not given.pop("no_texts")
     check_outputs(output, report)
-    read_options, resources = options.take_read_options(given), options.take_resources(given)
+    read_options = options.take_read_options(given)
+    resources = options.take_resources(given)
     if given["out_of_scope"]:
         from termsieve.workflows.files import out_of_scope_texts
 
         given["out_of_scope"] = out_of_scope_texts(given["out_of_scope"], read_options)
-    teacher, unlabelled = given.pop("teacher"), given.pop("unlabelled")
-    settings = replace(learning.take_settings(given), teacher=teacher)
+    unlabelled = given.pop("unlabelled")
+    settings = learning.take_settings(given)
     from termsieve.classifiers.base import cannot_save
     from termsieve.workflows.files import corpus_names, reading_settings
     from termsieve.workflows.load import load_files
     from termsieve.workflows.teach import texts_in, train_or_teach
-    from termsieve.workflows.train import save_report, summarise
+    from termsieve.workflows.train import summarise
 
     if (output or settings.max_bytes) and not settings.classifier.saves:
         raise cannot_save(settings.classifier.name)
+    estimate = not no_estimate or report is not None
     with load_files(data, read_options, settings, resources) as rows:
         more = texts_in(unlabelled, rows.metadata) if unlabelled else None
-        result = train_or_teach(rows, settings, resources.budget, more)
-        summary = summarise(result, estimate=not no_estimate or report is not None)
+        result = train_or_teach(rows, settings, resources.budget, more, estimate)
+    summary = summarise(result, estimate)
     if output is not None:
         result.model.save(output)
     Output.to(None, form).summary({"model": output} | summary, training_text)
     if report is not None:
+        from termsieve.workflows.train_report import save_report
+
         save_report(
             result, report, quote_texts, corpus_names([data])[0], reading_settings(read_options)
         )
@@ -119,7 +123,8 @@ def count(data: tuple[str, ...], output: str, **given: Any) -> None:
     if output == "-":
         raise InputError("A count table is saved to a file; give its name after -o.")
     check_outputs(output)
-    read_options, resources = options.take_read_options(given), options.take_resources(given)
+    read_options = options.take_read_options(given)
+    resources = options.take_resources(given)
     settings = learning.take_settings(given | {"method": "df"})
     from termsieve.workflows.counts import count_files
 

@@ -11,6 +11,7 @@ import scipy.sparse as sp
 from termsieve.counts.table import count_table
 from termsieve.linear.schemes import SCHEMES
 from termsieve.selectors.base import Method, NoOptions, Selection, Task
+from termsieve.selectors.registry import REDUCTIONS
 from termsieve.support.arrays import Matrix, SparseRows
 from termsieve.support.errors import InputError
 from termsieve.text.corpus import Corpus
@@ -61,7 +62,6 @@ def _select(
     return Selection(columns, np.zeros(len(columns)))
 
 
-REDUCTIONS = ("lsa", "pca")
 NEED_COUNTS = ("nb", "bernoulli-nb", "rules")
 _FEW = 3000  # with so few rows or terms, decomposing all their products is quicker than iterating
 

@@ -2,13 +2,14 @@
 
 import operator
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from termsieve.comparison.grid import EVERY_TERM, MAJORITY, ClassifierConfig, MethodConfig, Size
+from termsieve.comparison.measures import COSTS, QUALITIES, stability
 from termsieve.comparison.splits import SplitDataset
 from termsieve.comparison.statistics import (
     corrected_stability,
@@ -16,14 +17,17 @@ from termsieve.comparison.statistics import (
     resampled_factor,
     standard_error,
 )
-from termsieve.comparison.unit import Score, settle_size
+from termsieve.comparison.unit import Learner, Score, training_rows
+from termsieve.model.model import Model
 from termsieve.support.arrays import Array
 from termsieve.support.parallel import map_with_progress
-from termsieve.training.metrics import COSTS, QUALITIES, HeldOutScores, stability
+from termsieve.training.candidates import SharedCounts
+from termsieve.training.fitting import adjusted, fit_classifier
+from termsieve.training.metrics import HeldOutScores
+from termsieve.training.splits import Split
 from termsieve.training.summary import analyse_errors
 from termsieve.training.trainer import SelectedTerms, Trainer, TrainingData
-from termsieve.training.trials import Recipe
-from termsieve.training.validation import Fold, Split
+from termsieve.training.validation import Fold
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,26 +140,29 @@ class GridResult:
         """Return the terms of a model of all training rows, and the mistakes on held-out rows."""
         assert self.config is not None
         assert self.classifier_config is not None
-        classifier, splits = self.classifier_config, self.trial.splits
+        classifier = self.classifier_config
+        splits = self.trial.splits
         dataset = self.trial.datasets[self.config.settings.preparation]
 
         def refit(number: int) -> HeldOutScores:  # from the terms it chose, which spares the search
-            fold, score = Fold(dataset, splits[number]), self.scores[number]
-            settings, data = classifier.given(score.tuned), fold.training
+            fold = Fold(dataset, splits[number])
+            score = self.scores[number]
+            settings = classifier.given(score.tuned)
+            data, _ = training_rows(fold)
             terms = SelectedTerms(score.vocabulary(), np.zeros(0))
             terms = terms if score.terms else Trainer(data, settings, None).select(None)
-            return fold.predict(Recipe(None, settings, score.adjustment).fit(data, terms))[
-                0
-            ].scores()
+            model = fit_classifier(data, terms, settings).model
+            model = adjusted(model, score.adjustment, data.dataset.targets, settings)
+            return fold.scores(Model(replace(model.contents, rule=score.rule)))
 
         held_out = reduce(
             operator.add, map_with_progress("Finding mistakes", refit, _disjoint(splits))
         )
-        data = TrainingData(dataset.take(np.unique(np.concatenate([s.training for s in splits]))))
+        data = TrainingData(dataset.alone(np.unique(np.concatenate([s.training for s in splits]))))
         tuned = Counter(tuple(score.tuned.items()) for score in self.scores).most_common(1)[0][0]
-        settings = classifier.given(dict(tuned))
-        recipe = settle_size(data, settings, self.k)
-        model = recipe.fit(data, Trainer(data, settings, recipe.k).select(recipe.k)).model
+        settled = ClassifierConfig(classifier.given(dict(tuned)))
+        config = replace(self.config, sizes=(self.k,), classifiers=(settled,))
+        _, model = Learner(data, SharedCounts(data.dataset), config, "").fit(settled, self.k)
         found = analyse_errors(model, data.dataset, held_out, quote_texts)
         return found | {"model": found["model"] | {"method": self.name}}
 

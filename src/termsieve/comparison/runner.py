@@ -21,11 +21,11 @@ from termsieve.training.validation import Fold
 log = logging.getLogger("termsieve")
 
 Place = tuple[int, int, int]  # the numbers of a trial, a split and a method
-Trial = tuple[SplitDataset, list[MethodConfig]]  # corpora may differ in how texts are prepared
+Corpus = tuple[SplitDataset, list[MethodConfig]]  # corpora may differ in how texts are prepared
 
 
 def run_grid(
-    trials: list[Trial],
+    trials: list[Corpus],
     measure: str,
     resume: str | os.PathLike[str] | None = None,
     cluster: Cluster | None = None,
@@ -70,7 +70,7 @@ def _run_fold(units: dict[Place, Unit]) -> list[tuple[Place, list[Score]]]:
         return [(place, unit()) for place, unit in units.items()]
 
 
-def _units(trials: list[Trial], measure: str, threads: int) -> Iterator[tuple[Place, Unit]]:
+def _units(trials: list[Corpus], measure: str, threads: int) -> Iterator[tuple[Place, Unit]]:
     """Order the units so that each thread starts on its own fold, and few folds are in memory."""
     splits = [(t, s) for t, (trial, _) in enumerate(trials) for s in range(len(trial.splits))]
     for first in range(0, len(splits), threads):
@@ -85,7 +85,7 @@ def _units(trials: list[Trial], measure: str, threads: int) -> Iterator[tuple[Pl
             yield (t, s, c), Unit(folds[t, s, config.settings.preparation], config, measure)
 
 
-def _keys(trials: list[Trial], measure: str) -> dict[Place, str]:
+def _keys(trials: list[Corpus], measure: str) -> dict[Place, str]:
     keys: dict[Place, str] = {}
     for t, (trial, configs) in enumerate(trials):
         methods = [digest(config, measure) for config in configs]

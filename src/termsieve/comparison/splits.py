@@ -15,7 +15,8 @@ from termsieve.text.inputs import Texts, as_texts
 from termsieve.text.settings import Preparation
 from termsieve.training.data import Dataset, Grouping, read_dataset
 from termsieve.training.defaults import FOLDS
-from termsieve.training.validation import Split, k_folds
+from termsieve.training.splits import Split, k_folds
+from termsieve.training.validation import Fold
 
 _BLOCKS = 10  # of the test rows, for the jackknife
 _MOST_SPLITS = 10_000
@@ -51,9 +52,8 @@ class SplitDataset:
 
     @property
     def shared_rows(self) -> Array:
-        """The test rows whose text or group is also on the training side."""
-        groups = self.dataset.groups
-        shared = [s.test[np.isin(groups[s.test], groups[s.training])] for s in self.splits]
+        """The positions of the test rows whose text or group is also on the training side."""
+        shared = [Fold(self.dataset, split).shared_rows for split in self.splits]
         return np.unique(np.concatenate(shared))
 
 
@@ -165,7 +165,8 @@ def _read(
     """Tokenise under each preparation. Duplicates under one count as duplicates under all."""
     first, *others = dict.fromkeys(preparations)
     dataset = read_dataset(texts, data.labels, first, groups=data.groups)
-    datasets, groups = {first: dataset}, dataset.groups
+    datasets = {first: dataset}
+    groups = dataset.groups
     if others and len(dataset) < len(texts):
         texts = texts.take(dataset.rows)
     for other in others:
@@ -174,4 +175,4 @@ def _read(
         groups = again.groups
     # Numbered by first row, so that the folds do not depend on which preparations there are.
     _, firsts, numbers = np.unique(groups, return_index=True, return_inverse=True)
-    return {p: replace(each, by_user=Grouping(firsts[numbers])) for p, each in datasets.items()}
+    return {p: replace(each, related=Grouping(firsts[numbers])) for p, each in datasets.items()}

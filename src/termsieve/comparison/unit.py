@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from time import perf_counter
 from typing import Any
 
 import msgspec
@@ -13,29 +12,24 @@ from msgspec.structs import asdict
 
 from termsieve.comparison.adapters import NEED_COUNTS
 from termsieve.comparison.grid import EVERY_TERM, ClassifierConfig, MethodConfig, Size
-from termsieve.counts.targets import Targets
+from termsieve.comparison.measures import qualities
+from termsieve.model.decisions import DecisionRule
+from termsieve.model.model import Model
+from termsieve.model.scoring import Matches
 from termsieve.support.arrays import Array
 from termsieve.support.errors import InputError
+from termsieve.support.memo import Memo
 from termsieve.text.strings import StringArray
 from termsieve.text.vocabulary import Vocabulary
-from termsieve.training.candidates import pool_of
-from termsieve.training.metrics import (
-    ConfusionCounts,
-    majority_counts,
-    qualities,
-    without_each_block,
-)
+from termsieve.training.candidates import SharedCounts
+from termsieve.training.fitting import Adjustment
+from termsieve.training.metrics import majority_matches
+from termsieve.training.operating_points import operating_point
 from termsieve.training.settings import TrainSettings
-from termsieve.training.trainer import (
-    Adjustment,
-    Fitted,
-    SelectedTerms,
-    Trainer,
-    TrainingData,
-)
-from termsieve.training.trials import Recipe
-from termsieve.training.tuning import tune
-from termsieve.training.validation import Fold, k_folds
+from termsieve.training.splits import Splitter, k_folds, validation_splits
+from termsieve.training.trainer import SelectedTerms, Trainer, TrainingData
+from termsieve.training.tuning import Tuned, largest_of, tune_on
+from termsieve.training.validation import CrossValidation, Fold, Hyperparameters
 
 Values = dict[str, float | None]
 
@@ -49,6 +43,7 @@ class Score(msgspec.Struct, omit_defaults=True):
     jackknife: list[Values] = []  # the qualities without each block of the test rows
     tuned: dict[str, Any] = {}
     adjustment: Adjustment = Adjustment()
+    rule: DecisionRule = DecisionRule()
     terms: str = ""  # as `StringArray.joined` gives them; empty where none were chosen
     parts: list[int] = []
     candidates: int = 0  # that the terms were chosen from
@@ -61,48 +56,106 @@ class Score(msgspec.Struct, omit_defaults=True):
         return Vocabulary(terms, np.isin(np.arange(len(terms)), self.parts))
 
 
-class _Selections:
-    """One method's terms on one fold, at each of some sizes. A failure is not tried again."""
+class Learner:
+    """Makes one method's models from one set of rows, as `train` does. They share its searches."""
 
-    def __init__(self, fold: Fold, config: MethodConfig, sizes: list[int | None]) -> None:
-        self._fold, self._config, self._sizes = fold, config, [size for size in sizes if size]
-        self._select: dict[int | None, Callable[[int | None], SelectedTerms]] = {}
-        self._failures: dict[int | None, Exception] = {}
+    def __init__(
+        self, data: TrainingData, counts: SharedCounts, config: MethodConfig, measure: str
+    ) -> None:
+        self._data = data
+        self._counts = counts
+        self._config = config
+        self._measure = measure  # what `--tune` goes by
+        self._memo = Memo()
 
-    def fit(self, recipe: Recipe) -> Fitted:
-        if self._config.reduction:  # components are weighted already
-            recipe = recipe._replace(settings=replace(recipe.settings, weighting="counts"))
-        return recipe.fit(self._fold.training, self._terms(recipe.k))
+    def fit(self, classifier: ClassifierConfig, size: Size) -> tuple[Tuned, Model]:
+        """Return what was tuned, and the finished model."""
+        if self._config.reduction and classifier.name in NEED_COUNTS:
+            raise InputError(
+                f"{classifier.name} needs counts, and components are none; try logistic."
+            )
+        if len(self._data.dataset.targets.classes) < 2:
+            raise InputError("A split leaves one class to learn from; add rows of the others.")
+        k = self._number(size)
+        settings = replace(classifier.given(self._best_options(classifier, k)), k=k)
+        validation = self._validation("train", partial(validation_splits, seed=settings.seed))
+        if self._config.reduction:
+            candidate = self._candidate(settings, k)
+            fitted = validation.fit(candidate)
+            return Tuned(fitted, candidate), fitted.model
+        tuned = tune_on(validation, settings)
+        point = operating_point(tuned.fitted.model, tuned, settings)
+        return tuned, point.model if point else tuned.fitted.model
 
-    def _terms(self, k: int | None) -> SelectedTerms:
-        settings, reduction, data = (
-            self._config.settings,
-            self._config.reduction,
-            self._fold.training,
+    def offered(self, tuned: Tuned) -> int:
+        """Return the number of candidates that a model's terms were chosen from."""
+        k, settings, *_ = tuned.hyperparameters
+        validation = self._validation("train", partial(validation_splits, seed=settings.seed))
+        return len(validation.trainer(settings, k).candidates.vocabulary)
+
+    def _number(self, size: Size) -> Any:
+        """Return the number of terms that a share such as "5%" means here."""
+        if size == "auto" or not isinstance(size, str):
+            return size
+
+        def offered() -> int:
+            return len(self._data.candidates(self._config.settings, None, self._counts).vocabulary)
+
+        return math.ceil(round(self._memo.get("offered", offered) * float(size[:-1]) / 100, 9))
+
+    def _largest(self) -> list[int]:
+        sizes = (self._number(size) for size in self._config.sizes)
+        settings = [replace(c.settings, k=k) for k in sizes for c in self._config.classifiers]
+        return [size for each in settings if (size := largest_of(each, self._data))]
+
+    def _validation(self, name: str, splitter: Splitter) -> CrossValidation:
+        return self._memo.get(
+            name,
+            lambda: CrossValidation(self._data, splitter, self._largest(), counts=self._counts),
         )
-        pool = pool_of(settings, k, data.dataset)
-        largest = max(
-            (s for s in self._sizes if pool_of(settings, s, data.dataset) == pool), default=None
-        )
-        if k in self._failures:
-            raise self._failures[k]
-        try:
-            if largest not in self._select:
-                if len(data.dataset.targets.classes) < 2:
-                    raise InputError(
-                        "A split leaves one class to learn from; add rows of the others."
-                    )
-                if reduction and largest:
-                    terms = Trainer(data, settings, None).select(None)
-                    self._select[largest] = reduction.components(
-                        data, terms, settings, largest
-                    ).first
-                else:
-                    self._select[largest] = Trainer(data, settings, largest).select
-            return self._select[largest](k)
-        except Exception as error:
-            self._failures[k] = error
-            raise
+
+    def _candidate(self, settings: TrainSettings, k: int | None) -> Hyperparameters:
+        if not self._config.reduction:
+            return Hyperparameters(k, settings)
+        weighted = replace(settings, weighting="counts")  # components are weighted already
+        return Hyperparameters(None, weighted, select=partial(self._components, size=k))
+
+    def _components(self, trainer: Trainer, k: int | None, size: int | None) -> SelectedTerms:
+        """Mix all the terms that the method keeps into `size` components."""
+        reduction = self._config.reduction
+        assert reduction is not None
+        mix = partial(reduction.components, trainer.data, trainer.select(k), self._config.settings)
+        return self._memo.get(trainer, lambda: mix(max(self._largest()))).first(size)
+
+    def _best_options(self, classifier: ClassifierConfig, k: Any) -> dict[str, Any]:
+        """Choose the classifier's options on inner folds, each of which selects its own terms."""
+        if len(classifier.trials) < 2:
+            return classifier.trials[0] if classifier.trials else {}
+        seed = classifier.settings.seed
+        if k == "auto":
+            k = self.fit(replace(classifier, trials=()), k)[0].hyperparameters.k
+        inner = self._validation("tune", partial(k_folds, folds=_INNER_FOLDS, seed=seed))
+
+        def score(options: dict[str, Any]) -> float:
+            found = inner.run(self._candidate(classifier.given(options), k))
+            matches = found.matches()
+            by_fold = (found.truth.weights * (found.folds == n) for n in range(len(found.splits)))
+            return sum(
+                qualities(matches, weights, found.probabilities)[self._measure] or 0
+                for weights in by_fold
+            )
+
+        return max(classifier.trials, key=score)
+
+
+def training_rows(fold: Fold) -> tuple[TrainingData, SharedCounts]:
+    """Return a fold's training rows as `train` would read them, and their counts."""
+
+    def read() -> tuple[TrainingData, SharedCounts]:
+        dataset = fold.dataset.alone(fold.split.training)
+        return TrainingData(dataset), SharedCounts(dataset)
+
+    return fold.memo.get("training", read)
 
 
 @dataclass(frozen=True)
@@ -115,106 +168,54 @@ class Unit:
 
     def __call__(self) -> list[Score]:
         """Return a score for each classifier and, within that, each size."""
-        cells = [(c, size) for c in self.config.classifiers for size in self.config.sizes]
-        settled = [_attempt(self._settle, *cell) for cell in cells]
-        sizes = [each[0].k for each in settled if not isinstance(each, Score)]
-        selections: dict[Fold, _Selections] = {}
-
-        def of(fold: Fold) -> _Selections:
-            return selections.setdefault(fold, _Selections(fold, self.config, sizes))
-
+        learner = Learner(*training_rows(self.fold), self.config, self.measure)
         return [
-            each if isinstance(each, Score) else _attempt(self._score, of, classifier, *each)
-            for (classifier, _), each in zip(cells, settled, strict=True)
+            _attempt(self._score, learner, classifier, size)
+            for classifier in self.config.classifiers
+            for size in self.config.sizes
         ]
 
-    def _settle(self, classifier: ClassifierConfig, size: Size) -> tuple[Recipe, float]:
-        if self.config.reduction and classifier.name in NEED_COUNTS:
-            raise InputError(
-                f"{classifier.name} needs counts, and components are none; try logistic."
-            )
-        start = perf_counter()
-        found = settle_size(self.fold.training, classifier.settings, size)
-        return found, perf_counter() - start if size == "auto" else 0.0
-
-    def _score(
-        self,
-        selections: Callable[[Fold], _Selections],
-        classifier: ClassifierConfig,
-        recipe: Recipe,
-        seconds: float,
-    ) -> Score:
-        start, k = perf_counter(), recipe.k
-        given, chosen = (asdict(each.settings.classifier_options) for each in (classifier, recipe))
-        tuned = {name: value for name, value in chosen.items() if value != given[name]}  # by "auto"
-        tuned |= self._tune(selections, classifier, k)
-        tuning = perf_counter() - start
-        fitted = selections(self.fold).fit(recipe._replace(settings=classifier.given(tuned)))
-        score = _scored(self.fold, fitted)
-        score.values["select_seconds"] = seconds + fitted.terms.seconds
-        score.values["fit_seconds"] = tuning + fitted.seconds
-        score.tuned, score.adjustment = tuned, recipe.adjustment
+    def _score(self, learner: Learner, classifier: ClassifierConfig, size: Size) -> Score:
+        tuned, model = learner.fit(classifier, size)
+        terms = tuned.fitted.terms
+        answers = self.fold.answers(model, terms.counts_in(self.fold.corpus))
+        score = _measured(self.fold, answers.matches(), answers.probabilities)
+        score.values |= {
+            "terms": len(terms),
+            "without_terms": float(np.mean(answers.decisions.matched == 0)),
+            "select_seconds": terms.seconds,
+            "fit_seconds": tuned.fitted.seconds,
+        }
+        given = asdict(classifier.settings.classifier_options)
+        chosen = asdict(tuned.hyperparameters.settings.classifier_options)
+        tried = {name for options in classifier.trials for name in options}
+        score.tuned = {n: value for n, value in chosen.items() if value != given[n] or n in tried}
+        score.adjustment = tuned.hyperparameters.adjustment
+        score.rule = model.contents.rule
         if self.config.settings.method.name != EVERY_TERM and not self.config.reduction:
-            score.terms = fitted.terms.vocabulary.terms.joined()
-            score.parts = np.flatnonzero(fitted.terms.vocabulary.is_part).tolist()
-            score.candidates = len(self.fold.training.candidates(classifier.settings, k).vocabulary)
+            score.terms = terms.vocabulary.terms.joined()
+            score.parts = np.flatnonzero(terms.vocabulary.is_part).tolist()
+            score.candidates = learner.offered(tuned)
         return score
-
-    def _tune(
-        self, selections: Callable[[Fold], _Selections], classifier: ClassifierConfig, k: int | None
-    ) -> dict[str, Any]:
-        """Choose the classifier's options on inner folds, each of which selects its own terms."""
-        if len(classifier.trials) < 2:
-            return classifier.trials[0] if classifier.trials else {}
-        dataset, seed = self.fold.training.dataset, classifier.settings.seed
-
-        def inner_folds() -> list[Fold]:
-            return [Fold(dataset, split) for split in k_folds(dataset, _INNER_FOLDS, seed)]
-
-        totals = np.zeros(len(classifier.trials))
-        for fold in self.fold.memo.get(("inner", seed), inner_folds):
-            for number, trial in enumerate(classifier.trials):
-                fitted = selections(fold).fit(Recipe(k, classifier.given(trial)))
-                totals[number] += _scored(fold, fitted).values[self.measure] or 0
-        return classifier.trials[int(totals.argmax())]
-
-
-def settle_size(data: TrainingData, settings: TrainSettings, size: Size) -> Recipe:
-    """Return the number of terms that a size means here and, for "auto", all that it chose."""
-    if size == "auto":  # on rows of its own, since validation frees the counts that it is done with
-        return tune(TrainingData(data.dataset.in_fixed_order()), replace(settings, k="auto")).recipe
-    if isinstance(size, str):  # a share of the terms that these rows offer
-        offered = len(data.candidates(settings, None).vocabulary)
-        size = math.ceil(round(offered * float(size[:-1]) / 100, 9))
-    return Recipe(size, settings)
 
 
 def majority_score(fold: Fold) -> Score:
     """Score the baseline that always answers with the largest class."""
-    training = fold.dataset.targets.take(fold.split.training)
-    count = partial(majority_counts, training=training)
-    score = _measured(fold, count, np.zeros((len(fold.truth), 1)), training.classes[:1])
+    matches = majority_matches(fold.truth, fold.dataset.targets.take(fold.split.training))
+    score = _measured(fold, matches, np.zeros((len(fold.truth), 1)))
     score.values |= {"terms": 0, "without_terms": 1.0, "select_seconds": 0.0, "fit_seconds": 0.0}
     return score
 
 
-def _scored(fold: Fold, fitted: Fitted) -> Score:
-    result, probabilities = fold.predict(fitted)
-    score = _measured(fold, result.counts, probabilities, fitted.model.classes_)
-    score.values["terms"] = len(fitted.terms)
-    score.values["without_terms"] = float(np.mean(result.decisions.matched == 0))
-    return score
-
-
-def _measured(
-    fold: Fold, count: Callable[[Targets], ConfusionCounts], probabilities: Array, classes: Array
-) -> Score:
-    truths = [fold.truth, *without_each_block(fold.truth, fold.split.blocks)]
-    values, *jackknife = (qualities(truth, count, probabilities, classes) for truth in truths)
-    counts = count(fold.truth)
-    columns = counts.precision, counts.recall, counts.f1, counts.actual
-    labels, rows = counts.classes[counts.in_play], np.column_stack(columns)[counts.in_play]
-    by_class = dict(zip(map(str, labels.tolist()), map(tuple, rows.tolist()), strict=True))
+def _measured(fold: Fold, matches: Matches, probabilities: Array) -> Score:
+    weights = [fold.truth.weights]
+    if (blocks := fold.split.blocks) is not None and blocks.any():
+        weights += [weights[0] * (blocks != block) for block in range(blocks.max() + 1)]
+    values, *jackknife = (qualities(matches, each, probabilities) for each in weights)
+    counts = matches.counts()
+    table = np.column_stack([counts.precision, counts.recall, counts.f1, counts.actual])
+    labels = map(str, counts.classes[counts.in_play].tolist())
+    by_class = dict(zip(labels, map(tuple, table[counts.in_play].tolist()), strict=True))
     return Score(values, jackknife, classes=by_class)
 
 

@@ -20,9 +20,16 @@ def label_key(label: str) -> str:
 
 def align_labels(labels: Iterable[Any], known: Iterable[Any]) -> list[Any]:
     """Return each label as `known` spells it. A label that is not known stays as it is."""
-    exact = {str(label): label for label in known}
-    loose = {label_key(name): label for name, label in reversed(exact.items())}
-    return [exact.get(str(label), loose.get(label_key(str(label)), label)) for label in labels]
+    labels = list(labels)
+    exact: dict[Any, Any] = {label: label for label in known}
+    exact = {str(label): label for label in exact} | exact
+    if all(label in exact for label in labels):
+        return [exact[label] for label in labels]
+    loose = {label_key(str(label)): label for label in reversed(exact.values())}
+    return [
+        exact.get(label, exact.get(str(label), loose.get(label_key(str(label)), label)))
+        for label in labels
+    ]
 
 
 def two_spellings(labels: Iterable[Any]) -> tuple[Any, Any] | None:

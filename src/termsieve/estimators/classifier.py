@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -24,6 +23,7 @@ from termsieve.estimators.classes import (
 from termsieve.model.contents import Metadata
 from termsieve.model.explanation import Explanation
 from termsieve.model.model import Model
+from termsieve.model.scoring import Matches
 from termsieve.support.arrays import Array, is_dask
 from termsieve.support.errors import InputError, counted, warn
 from termsieve.support.memory import MemoryBudget
@@ -32,10 +32,9 @@ from termsieve.text.counting import commonest_matches
 from termsieve.text.frames import frame_columns, text_columns
 from termsieve.text.inputs import as_texts
 from termsieve.training import defaults
-from termsieve.training.metrics import confusion_counts
 from termsieve.training.recipes import with_recipe
 from termsieve.training.settings import TrainSettings, make_settings
-from termsieve.training.train import Estimate, TrainResult
+from termsieve.training.train import Estimate, TrainResult, estimated
 from termsieve.workflows.load import load_columns, load_files
 from termsieve.workflows.teach import texts_in, train_or_teach
 
@@ -266,26 +265,30 @@ strip_mail, split_identifiers
             load_files(paths, read_options_of(reading), settings, resources) as data,
         ):
             more = None if unlabelled is None else texts_in(unlabelled, data.metadata)
-            result = train_or_teach(data, settings, resources.budget, more)
+            # Test rows can be scored only while the files are open.
+            result = train_or_teach(data, settings, resources.budget, more, data.test is not None)
             self._keep(result, data.metadata.text_columns)
-            if data.has_test_rows:  # while the files are open
-                self._keep_estimate()
         return self
 
     @property
     def estimate_(self) -> Estimate:
         """The model's expected score on new texts."""
         check_is_fitted(self)
-        if self._estimate is None:
-            try:
-                return self._keep_estimate()
-            except InputError as error:  # so that hasattr says no
-                raise AttributeError(f"There is no estimate: {error}") from None
-        return self._estimate
+        if self._estimate is not None:
+            return self._estimate
+        try:
+            with thread_limit(self.n_jobs):
+                result = estimated(self._trained())
+        except InputError as error:  # so that hasattr says no
+            raise AttributeError(f"There is no estimate: {error}") from None
+        if result.estimate is None:
+            raise AttributeError(f"There is no estimate: {result.why_no_estimate}")
+        self._estimate = result.estimate
+        return result.estimate
 
     def save_report(self, path: str | os.PathLike[str], quote_texts: bool = True) -> None:
         """Write the report of `termsieve train --report`. By default it quotes misjudged texts."""
-        from termsieve.workflows.train import save_report
+        from termsieve.workflows.train_report import save_report
 
         check_is_fitted(self)
         with thread_limit(self.n_jobs):
@@ -304,32 +307,28 @@ strip_mail, split_identifiers
     def _settings(self) -> TrainSettings:
         choices = self.get_params(deep=False)
         del choices["memory"], choices["n_jobs"]
-        teacher, seed = choices.pop("teacher"), seed_of(choices.pop("random_state"))
-        return replace(make_settings(seed=seed, **choices), teacher=teacher)
+        return make_settings(seed=seed_of(choices.pop("random_state")), **choices)
 
     def _trained(self) -> TrainResult:
         if self._result is None:
             raise InputError("A pickled classifier has no training rows; fit it again.")
         return self._result
 
-    def _keep_estimate(self) -> Estimate:
-        self._estimate = self._trained().estimate
-        self.model_ = Model(self._trained().model.contents, self.n_jobs)  # which now holds it
-        return self._estimate
-
     def _keep(self, result: TrainResult, columns: Sequence[str]) -> None:
         for name in ("feature_names_in_", "n_features_in_"):
             self.__dict__.pop(name, None)
         if columns:
             self.feature_names_in_, self.n_features_in_ = np.array(columns, object), len(columns)
-        self.model_, self.curve_ = Model(result.model.contents, self.n_jobs), result.tuned.curve
-        self.terms_, self.classes_ = self.model_.terms_, self.model_.classes_
+        self.model_ = Model(result.model.contents, self.n_jobs)
+        self.curve_ = result.tuned.curve
+        self.terms_ = self.model_.terms_
+        self.classes_ = self.model_.classes_
         matches = commonest_matches(self.model_.contents.vocabulary, result.data.dataset.corpus)
         self.term_examples_ = {t: m for t, m in zip(self.terms_, matches, strict=True) if m}
         self.operating_point_ = result.operating_point and result.operating_point.described()
         self.teaching_ = result.teaching
         self._result = result
-        self._estimate = None
+        self._estimate = result.estimate
         self._indicator = None
 
     def predict(self, X: Iterable[str]) -> Any:
@@ -379,7 +378,7 @@ strip_mail, split_identifiers
         if not labelled.all():
             warn(f"Skipped {counted(len(texts) - len(truth), 'row')} without a label.")
             texts = texts.take(np.flatnonzero(labelled))
-        return confusion_counts(truth, self.model_.decide(texts), self.model_.classes_).accuracy
+        return Matches.of(truth, self.model_.decide(texts), self.model_.classes_).counts().accuracy
 
     def _texts(self, X: Any) -> Any:
         """Return the columns of X that the model reads."""

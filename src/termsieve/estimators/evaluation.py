@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from termsieve.estimators.classes import label_names, label_sets
-from termsieve.model.model import Model
+from termsieve.model.model import as_model
 from termsieve.support.arrays import is_dask
-from termsieve.support.errors import InputError
 from termsieve.text.frames import text_columns
 from termsieve.text.inputs import as_texts
 from termsieve.workflows.test import score_columns
@@ -20,9 +19,7 @@ def evaluate(
     `require` gives least scores, such as {"macro_f1": 0.8, "precision:spam": 0.95}; the result's
     "passed" says whether all are met. It warns where the texts are far from the training texts.
     """
-    model = getattr(model, "model_", model)
-    if not isinstance(model, Model):
-        raise InputError(f"Give a Model or a fitted TermClassifier, not {type(model).__name__}.")
+    model = as_model(model)
     if not is_dask(texts):
         texts = as_texts(text_columns(texts, model.contents.about.text_columns))
         if (names := label_names(labels)) is not None:

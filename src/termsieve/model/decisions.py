@@ -46,6 +46,15 @@ class Decisions(NamedTuple):
             None if withheld[0] is None else np.concatenate(withheld),
         )
 
+    def take(self, texts: Array) -> "Decisions":
+        """Return the decisions on these texts."""
+        sizes = np.diff(self.offsets)[texts]
+        offsets = np.append(0, sizes.cumsum())
+        cells = np.arange(offsets[-1]) + (self.offsets[texts] - offsets[:-1]).repeat(sizes)
+        withheld = None if self.withheld is None else self.withheld[cells]
+        numbers, confidences = self.class_numbers[cells], self.confidences[cells]
+        return Decisions(numbers, confidences, offsets, self.matched[texts], withheld)
+
     def withhold(self, min_confidence: float) -> "Decisions":
         """Also withhold the labels below this confidence."""
         unsure = self.confidences < check_confidence(min_confidence)
@@ -162,8 +171,9 @@ class DecisionRule(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unkno
 
 def _listed(classes: list[Any], values: Sequence[float | None], sign: str) -> str:
     items = [f"{c} {sign}{v:g}" for c, v in zip(classes, values, strict=True) if v is not None]
-    more = [f"and {len(items) - _MOST_LISTED:,} more"] * (len(items) > _MOST_LISTED)
-    return ", ".join(items[:_MOST_LISTED] + more)
+    if len(items) > _MOST_LISTED:
+        items[_MOST_LISTED:] = [f"and {len(items) - _MOST_LISTED:,} more"]
+    return ", ".join(items)
 
 
 class Coverage(NamedTuple):
@@ -196,24 +206,6 @@ def trade_off(
     truth: "Targets", decisions: Decisions, classes: Array, thresholds: Iterable[float]
 ) -> list[Coverage]:
     """`classes` are what the decisions' numbers stand for. A right text has all labels right."""
-    texts = len(decisions.matched)
-    if len(truth) != texts:
-        raise InputError(f"There are {texts} texts but {len(truth)} labels.")
-    truth = truth.among(classes)
-    place = {label: number for number, label in enumerate(truth.classes.tolist())}
-    places = np.array([place[label] for label in classes.tolist()])
-    sizes, width = np.diff(truth.membership.indptr), len(place)
-    actual = np.arange(texts).repeat(sizes) * width + truth.membership.indices
-    rows = np.arange(texts).repeat(np.diff(decisions.offsets))
-    hits = np.isin(rows * width + places[decisions.class_numbers], actual)
+    from termsieve.model.scoring import Matches
 
-    points = []
-    for threshold in thresholds:
-        sure = decisions.withhold(threshold)
-        left, abstained = sure.given(), sure.unanswered()
-        found = np.bincount(rows[hits][~np.asarray(sure.withheld)[hits]], minlength=texts)
-        right = int(((found == sizes) & (np.diff(left.offsets) == sizes) & ~abstained).sum())
-        answered = texts - int(abstained.sum())
-        accuracy = right / answered if answered else None
-        points.append(Coverage(float(threshold), answered, answered / max(texts, 1), accuracy))
-    return points
+    return Matches.of(truth, decisions, classes).coverage(thresholds)

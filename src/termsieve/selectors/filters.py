@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeAlias
 
-import msgspec
 import numpy as np
 
 from termsieve.counts.matrices import canonical, with_values
@@ -24,6 +23,7 @@ from termsieve.selectors.base import (
     SizeOptions,
     Task,
 )
+from termsieve.selectors.parameters import formula_arguments, formula_fields, with_fields
 from termsieve.support.arrays import Array, Matrix
 from termsieve.support.errors import InputError
 
@@ -46,6 +46,14 @@ class FilterMethod(Method[Options]):
     unconfirmed: str = ""  # what could not be checked against a source
     from_table: FromTable | None = None  # like `select`, for a method that the table suffices for
     further_sums: tuple[str, ...] = ()  # to name in `CountTable.detached` before tables merge
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A class of options that was made at run time can travel only as an instance.
+        return _unpickled, (vars(self) | {"options": self.options()},)
+
+
+def _unpickled(fields: dict[str, Any]) -> FilterMethod[Any]:
+    return FilterMethod(**fields | {"options": type(fields["options"])})
 
 
 def task_table(task: Task) -> CountTable:
@@ -116,11 +124,11 @@ _OWN_OPTIONS = {"mrf": MrfOptions, **dict.fromkeys(("ndm", "mmr", "cdm", "rdc"),
 def filter_method(entry: Filter, combine: Combine | None = None) -> FilterMethod[Any]:
     """Return a filter's method. By default it combines class scores in the filter's own way."""
     options: Any = _OWN_OPTIONS.get(entry.name, FilterOptions)
-    if entry.reads == "anything":
-        options = FilterOptions
-    if combine:
-        field = [("combine", Combine, combine)]
-        options = msgspec.defstruct(options.__name__, field, bases=(options,), frozen=True)
+    fields = (("combine", Combine, combine),) if combine else ()
+    if entry.reads == "anything" and entry.formula:
+        options = with_fields(FilterOptions, (*fields, *formula_fields(entry.formula)))
+    else:
+        options = with_fields(options, fields)
     default: str = entry.combine or "not needed"
     if entry.overall and entry.combine:
         default = f"all classes together; {default} with several labels per row"
@@ -209,6 +217,8 @@ def _select(entry: Filter, task: Task, k: int | None, options: FilterOptions) ->
 def _from_table(entry: Filter, table: CountTable, k: int | None, options: FilterOptions) -> Ranking:
     if isinstance(options, RateOptions):
         entry = entry.given(epsilon=options.epsilon)
+    if entry.reads == "anything" and entry.formula:
+        entry = entry.given(**formula_arguments(entry.formula, options))
     if options.combine != "round-robin" and options.combine != "igfss":
         return keep_best(table, entry.score(table, options.combine), k, options)
     scores = entry.score(table, "max" if options.combine == "round-robin" else None)

@@ -37,6 +37,8 @@ from termsieve.support.errors import InputError, check_name
 
 __all__ = ["METHODS", "find_method", "is_nested", "method_options", "sets_size", "table_selector"]
 
+REDUCTIONS = ("lsa", "pca")  # baselines of `compare`, which select nothing
+
 
 def find_method(spec: str | Formula | Method[Any]) -> Method[Any]:
     """The method that a user means.
@@ -49,6 +51,11 @@ def find_method(spec: str | Formula | Method[Any]) -> Method[Any]:
         return spec
     if callable(spec):
         return filter_method(_find_filter(spec))
+    if isinstance(spec, str) and spec.rpartition("+")[2] in REDUCTIONS:
+        raise InputError(
+            f"{spec} mixes terms into components, which a model of terms cannot hold, so it "
+            f"works only in compare: termsieve compare DATA --methods {spec}."
+        )
     if not isinstance(spec, str) or ":" not in spec:
         if isinstance(spec, str) and ("+" in spec or spec in ENSEMBLES):
             raise InputError(f"{spec!r} is half a combination; write one such as union:ig+chi2.")

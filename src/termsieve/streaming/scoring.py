@@ -1,27 +1,24 @@
 """Scoring a model on test rows, a batch at a time."""
 
 import operator
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
 from termsieve.counts.targets import Targets
-from termsieve.model.decisions import Coverage, trade_off
+from termsieve.model.decisions import Coverage
 from termsieve.model.model import Model
+from termsieve.model.scoring import Matches
 from termsieve.streaming.batches import NO_GROUP, Batches, LabelledBatch
 from termsieve.streaming.sampling import Sample
 from termsieve.support.arrays import Array
 from termsieve.support.errors import warn
 from termsieve.support.hashing import hash_column
-from termsieve.text.inputs import as_texts
-from termsieve.training.metrics import (
-    HeldOutScores,
-    held_out_scores,
-)
-from termsieve.training.precision_recall import ScoreHistogram
+from termsieve.text.inputs import Texts, as_texts
+from termsieve.training.metrics import HeldOutScores, Origin, majority_matches
 
 
 @dataclass(frozen=True)
@@ -43,17 +40,14 @@ class Scores:
     held_out: HeldOutScores
     labels: frozenset[Any]  # as the data spells them
     answered: Array  # for each threshold: rows with an answer, and those with the right one
-    histogram: ScoreHistogram | None
     size = 0
 
     @classmethod
     def merged(cls, summaries: Sequence["Scores"]) -> "Scores":
-        histograms = [each.histogram for each in summaries if each.histogram]
         return cls(
             reduce(operator.add, (each.held_out for each in summaries)),
             frozenset().union(*(each.labels for each in summaries)),
             np.sum([each.answered for each in summaries], axis=0),
-            reduce(operator.add, histograms) if histograms else None,
         )
 
     def coverage(self, thresholds: Sequence[float]) -> list[Coverage]:
@@ -72,8 +66,6 @@ class Scorer:
     most_rows: int  # at a time, since each has a probability for every class
     training: Targets | None = None  # for the majority baseline
     thresholds: Sequence[float] = ()
-    respelled: Callable[[list[Any]], list[Any]] = list
-    curves: bool = False  # of precision against recall
 
     def __call__(self, batch: LabelledBatch) -> Scores | None:
         rows = batch.side(test=True)
@@ -82,33 +74,69 @@ class Scorer:
         return reduce(lambda a, b: Scores.merged([a, b]), scores) if len(rows) else None
 
     def _score(self, rows: LabelledBatch) -> Scores:
-        labels, classes = rows.targets.classes.tolist(), self.model.classes_
-        truth = replace(rows.targets, classes=np.array(self.respelled(labels), object))
-        decisions, probabilities = self.model.decide_with_probabilities(as_texts(rows.texts), 0)
-        points = trade_off(truth, decisions, classes, self.thresholds)
+        model = self.model
+        truth = rows.targets
+        decisions, probabilities = model.decide_with_probabilities(as_texts(rows.texts), 0)
+        points = Matches.of(truth, decisions, model.classes_).coverage(self.thresholds)
         answered = [(p.answered, round((p.accuracy or 0) * p.answered)) for p in points]
 
-        def source(row: int) -> tuple[str, None, str]:
-            return (text := rows.texts[int(row)].as_py()), None, text
+        def origin(row: int) -> Origin:
+            text = rows.texts[row].as_py()
+            return Origin(text, None, text, model)
 
-        decisions = decisions.withhold(self.model.contents.rule.min_confidence)
-        held_out = held_out_scores(self.model, decisions, truth, self.training or truth, source)
-        histogram = ScoreHistogram.of(truth, probabilities, classes) if self.curves else None
-        return Scores(held_out, frozenset(labels), np.array(answered), histogram)
+        decisions = decisions.withhold(model.contents.rule.min_confidence)
+        matches = Matches.of(truth, decisions, model.classes_)
+        majority = majority_matches(truth, self.training or truth).counts()
+        held_out = HeldOutScores.of(matches, probabilities, majority, origin)
+        return Scores(held_out, frozenset(truth.classes.tolist()), np.array(answered))
 
 
-def score_test_rows(model: Model, data: Batches, sample: Sample) -> HeldOutScores:
-    """Score a model on all the test rows of data whose training rows were sampled."""
-    keys, groups = np.sort(sample.keys), np.unique(sample.groups[sample.groups != NO_GROUP])
-    data, shared = data.with_summary(
-        "Comparing rows", partial(_shared, keys, groups, sample.sampling.seed)
-    )
-    most_rows = data.budget.rows_at_once(len(model.classes_))
-    scores = data.map_reduce("Predicting", Scorer(model, most_rows, sample.weighted()))
-    if (seen := shared()) and seen.count:
-        warn(f"At least {seen.count:,} test rows share a text or a group with a training row.")
-    assert scores is not None
-    return scores.held_out
+@dataclass(frozen=True)
+class StreamedTestRows:
+    """The test rows of data whose training rows were sampled."""
+
+    batches: Batches
+    sample: Sample
+
+    @property
+    def shared_rows(self) -> Array:
+        """None, since their positions are not known; `scores` warns of their number."""
+        return np.zeros(0, np.intp)
+
+    def scores(self, model: Model) -> HeldOutScores:
+        """Score a model on all of them."""
+        sample = self.sample
+        groups = np.unique(sample.groups[sample.groups != NO_GROUP])
+        count_shared = partial(_shared, np.sort(sample.keys), groups, sample.sampling.seed)
+        data, shared = self.batches.with_summary("Comparing rows", count_shared)
+        most_rows = data.budget.rows_at_once(len(model.classes_))
+        scores = data.map_reduce("Predicting", Scorer(model, most_rows, sample.weighted()))
+        if (seen := shared()) and seen.count:
+            warn(f"At least {seen.count:,} test rows share a text or a group with a training row.")
+        assert scores is not None
+        return scores.held_out
+
+    def has_copies_of(self, texts: Texts) -> Array:
+        """Mark the texts that a test row has too."""
+        keys = hash_column(texts.to_arrow(), 0)
+        found = self.batches.map_reduce("Comparing rows", partial(_Marks.of_test_rows, keys))
+        return np.zeros(len(keys), bool) if found is None else found.marks
+
+
+@dataclass(frozen=True)
+class _Marks:
+    """Which of some texts have been seen."""
+
+    marks: Array
+    size = 0
+
+    @classmethod
+    def of_test_rows(cls, keys: Array, batch: LabelledBatch) -> "_Marks":
+        return cls(np.isin(keys, hash_column(batch.side(test=True).texts, 0), kind="sort"))
+
+    @classmethod
+    def merged(cls, summaries: Sequence["_Marks"]) -> "_Marks":
+        return cls(np.any([each.marks for each in summaries], axis=0))
 
 
 def _shared(keys: Array, groups: Array, seed: int, batch: LabelledBatch) -> Total:

@@ -15,13 +15,12 @@ from termsieve.counts.table import CountTable, count_table
 from termsieve.counts.terms import TermTable
 from termsieve.linear.blocks import BLOCK_CLASSES
 from termsieve.model.contents import Metadata
-from termsieve.model.model import Model
 from termsieve.selectors.base import Task
 from termsieve.streaming.batches import Batches, LabelledBatch
 from termsieve.streaming.counting import count_rows, counted_partitions
 from termsieve.streaming.filtering import counted_candidates, further_sums, reads_only_counts
 from termsieve.streaming.sampling import ClassCounts, Sampling
-from termsieve.streaming.scoring import score_test_rows
+from termsieve.streaming.scoring import StreamedTestRows
 from termsieve.support.arrays import Array, Matrix
 from termsieve.support.errors import InputError, warn
 from termsieve.support.memory import PROGRAM, MemoryCost, less_fixed
@@ -29,9 +28,8 @@ from termsieve.text.inputs import Texts, as_texts
 from termsieve.text.strings import StringArray
 from termsieve.text.tokenizer import Tokenizer
 from termsieve.text.vocabulary import Vocabulary
-from termsieve.training.candidates import Candidates
+from termsieve.training.candidates import Candidates, SharedCounts
 from termsieve.training.data import dataset_of
-from termsieve.training.metrics import HeldOutScores
 from termsieve.training.settings import TrainSettings, threads_that_fit, training_cost
 from termsieve.training.trainer import SelectedTerms, TrainingData
 
@@ -51,7 +49,8 @@ class SampledData(TrainingData):
     ) -> None:
         if settings.teacher is not None:  # rows without a label are then not skipped
             totals = replace(totals, unlabelled=0)
-        budget, classes = batches.budget, len(ClassCounts.checked(totals).class_rows)
+        budget = batches.budget
+        classes = len(ClassCounts.checked(totals).class_rows)
         cost = training_cost(settings, classes)
         sampling = Sampling(settings.seed, cost, less_fixed(budget.room, cost), totals)
         sample = batches.map_reduce("Drawing a sample", sampling.draw)
@@ -66,7 +65,8 @@ class SampledData(TrainingData):
                 f"try --memory {math.ceil(2 * needed / 1e9)}GB, or keep fewer with --classes."
             )
         targets.require_two_classes()
-        rows, groups = np.arange(len(sample)), sample.group_values()
+        rows = np.arange(len(sample))
+        groups = sample.group_values()
         dataset = dataset_of(sample.contents, targets, rows, settings.preparation, groups)
         if np.isfinite(sample.limit) or len(sample) < totals.rows:
             use = (
@@ -82,17 +82,22 @@ class SampledData(TrainingData):
             replace(dataset, rows_per_weight=totals.rows / targets.weights.sum()),
             metadata,
             threads_that_fit(replace(budget, whole=budget.room), cost, len(rows), sample.size),
+            StreamedTestRows(batches, sample) if totals.test_rows else None,
         )
-        self.batches, self.totals, self._sample = batches, totals, sample
+        self.batches = batches
+        self.totals = totals
+        self._sample = sample
         self._tokenizer = Tokenizer(settings.preparation)
 
     def row_counts(self) -> tuple[int, Array]:
         classes = self.dataset.targets.classes.tolist()
         return self.totals.rows, np.array([self.totals.class_rows[label] for label in classes])
 
-    def candidates(self, settings: TrainSettings, k: int | None) -> Candidates:
+    def candidates(
+        self, settings: TrainSettings, k: int | None, counts: SharedCounts | None = None
+    ) -> Candidates:
         if not reads_only_counts(settings):
-            return super().candidates(settings, k)
+            return super().candidates(settings, k, counts)
         count = partial(count_rows, settings, further_sums(settings))
         with counted_partitions(self.batches, count) as partitions:
             return counted_candidates(partitions, settings, k, self.batches.budget.table_bytes)
@@ -117,16 +122,10 @@ class SampledData(TrainingData):
         assert found is not None
         return found.sorted().table
 
-    @property
-    def has_test_rows(self) -> bool:
-        return self.totals.test_rows > 0
-
-    def test_scores(self, model: Model) -> HeldOutScores:
-        return score_test_rows(model, self.batches, self._sample)
-
     def _widened(self, task: Task, vocabulary: Vocabulary, cost: MemoryCost) -> Task:
         """Return a task on the sample's rows again, with as many more rows as fit."""
-        sample, room = self._sample, self._sample.sampling.room * _FREE
+        sample = self._sample
+        room = sample.sampling.room * _FREE
         growth = room / cost.of(len(sample), replace(sample, contents=task.matrix).sizes.sum())
         if sample.limit < np.inf and growth > 1:
             sampling = replace(sample.sampling, cost=cost, room=room, below=sample.limit * growth)

@@ -7,6 +7,7 @@ import scipy.sparse as sp
 
 from termsieve.counts.soft_labels import SoftLabels
 from termsieve.counts.targets import Targets, encode_soft
+from termsieve.model.contents import UNKNOWN, Metadata
 from termsieve.support.arrays import Array
 from termsieve.teaching.made_up import make_up
 from termsieve.teaching.material import MOST_LABELLED, Material, corpus_of
@@ -30,6 +31,7 @@ class Lessons:
     dataset: Dataset
     material: Material
     settings: TrainSettings
+    about: Metadata = UNKNOWN
 
     def __call__(self, rows: Array) -> TrainingData:
         material, seed = self.material, self.settings.seed
@@ -54,8 +56,9 @@ class Lessons:
         duplicates = material.duplicates[sources]
         corpus, targets = corpus_of(texts, self.settings.preparation), _joined(labels, taught)
         every = np.arange(len(texts))
-        lessons = Dataset(corpus, targets, Grouping(duplicates), None, every, as_texts(texts))
-        return TrainingData(lessons)
+        groups = Grouping(duplicates)
+        lessons = Dataset(corpus, targets, groups, groups, every, as_texts(texts))
+        return TrainingData(lessons, self.about)
 
 
 def _joined(labels: Targets, taught: list[tuple[Array, float]]) -> Targets:

@@ -73,16 +73,15 @@ def corpus_of(texts: list[str], preparation: Preparation) -> Corpus:
 def gather(
     dataset: Dataset,
     unlabelled: list[str],
-    test_texts: list[str],
     encoder: Encoder,
     settings: TrainSettings,
 ) -> Material:
     """Count and encode the texts. A copy of a labelled text is no unlabelled text."""
     known = dataset.texts.take(dataset.rows).tolist()
     texts = [*known, *unlabelled]
-    corpus = corpus_of([*texts, *test_texts], settings.preparation)
+    corpus = corpus_of(texts, settings.preparation)
     duplicates = corpus.duplicate_groups()
-    taken = np.append(duplicates[: len(known)], duplicates[len(texts) :])
+    taken = duplicates[: len(known)]
     is_kept = ~np.isin(duplicates, taken) & (np.diff(corpus.tokens.offsets) > 0)
     is_kept[: len(known)] = True
     rows = np.flatnonzero(is_kept)

@@ -1,5 +1,6 @@
 """The terms that a method chooses from, and their counts."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,9 +9,11 @@ import scipy.sparse as sp
 from termsieve.counts.matrices import in_several_groups, submatrix
 from termsieve.counts.table import CountTable, count_table
 from termsieve.counts.targets import Targets
+from termsieve.selectors.registry import table_selector
 from termsieve.selectors.sieve.method import pool_size, screen
 from termsieve.support.arrays import Array, Matrix
 from termsieve.support.errors import InputError
+from termsieve.support.memo import Memo
 from termsieve.support.parallel import parallel_map
 from termsieve.text.corpus import Corpus
 from termsieve.text.counting import TermLimits, count_terms
@@ -47,6 +50,46 @@ class Candidates:
         private = None if self.private is None else self.private[columns]
         matrix = submatrix(self.matrix, None, columns)
         return Candidates(self.vocabulary.take(columns), matrix, preference, private=private)
+
+
+class SharedCounts:
+    """The candidates of a dataset, counted once for all methods and for all its folds."""
+
+    def __init__(self, dataset: Dataset, source: "tuple[SharedCounts, Array] | None" = None):
+        self._dataset = dataset
+        self._source = source
+        self._memo = Memo()
+
+    def of_rows(self, rows: Array, dataset: Dataset) -> "SharedCounts":
+        """Return the counts of some rows, which `dataset` holds."""
+        return SharedCounts(dataset, (self, rows))
+
+    def candidates(self, settings: TrainSettings, k: int | None) -> Candidates:
+        """Return the candidates for a selection of up to k terms."""
+        dataset = self._dataset
+        if settings.method.screens:  # its pools are too large to keep
+            source, rows = self._source or (self, np.arange(len(dataset)))
+            return narrowed(source._counted(settings), dataset, rows, settings, k)
+        key = candidate_key(settings)
+        rows = np.arange(len(dataset))
+        found = self._memo.get(
+            (key, "narrowed"), lambda: narrowed(self._counted(settings), dataset, rows, settings, k)
+        )
+        if not table_selector(settings.method, settings.method_options):
+            return found
+        table = self._memo.get((key, "table"), lambda: count_table(found.matrix, dataset.targets))
+        return replace(found, table=table)
+
+    def _counted(self, settings: TrainSettings) -> Candidates:
+        return self._memo.get(
+            candidate_key(settings), lambda: count_candidates(self._dataset, settings)
+        )
+
+
+def candidate_key(settings: TrainSettings) -> Hashable:
+    """Return what, of the settings, decides the candidates."""
+    screens = settings.method.screens
+    return settings.limits, settings.word_parts, screens, settings.ban, settings.force
 
 
 def count_candidates(dataset: Dataset, settings: TrainSettings) -> Candidates:

@@ -26,13 +26,13 @@ _MARKUP_SAMPLE, _MARKUP_SHARE = 500, 0.05
 
 
 def data_warnings(dataset: Dataset, shared_rows: Array, folds: int) -> list[Finding]:
-    """Run every check. `shared_rows` are test rows that training has seen."""
+    """Run every check. `shared_rows` are the positions of test rows that training has seen."""
     duplicates = exact_duplicates(dataset.corpus.words, dataset.corpus.tokens)
     return [
         *_repeats(dataset, duplicates),
         *_near_duplicates(dataset, duplicates),
         *_conflicts(dataset, duplicates),
-        *_shared(dataset, shared_rows),
+        *_shared(shared_rows),
         *small_classes(dataset, folds),
         *_giveaways(dataset),
     ]
@@ -95,11 +95,11 @@ def _conflicts(dataset: Dataset, duplicates: Array) -> Iterator[Finding]:
         yield _finding("conflicts", len(torn), message)
 
 
-def _shared(dataset: Dataset, rows: Array) -> Iterator[Finding]:
+def _shared(rows: Array) -> Iterator[Finding]:
     if len(rows):
         message = (
             f"{counted(len(rows), 'test row shares', 'test rows share')} a text or a group with "
-            f"a training row, such as row {dataset.rows[rows].min() + 1:,}. "
+            f"a training row, such as row {rows.min() + 1:,}. "
             "This flatters the scores."
         )
         yield _finding("shared", len(rows), message)

@@ -28,7 +28,8 @@ class Grouping:
     """
 
     def __init__(self, numbers: Array | Callable[[], Array]) -> None:
-        self._numbers, self._lock = numbers, Lock()
+        self._numbers = numbers
+        self._lock = Lock()
 
     def __reduce__(self) -> tuple[object, ...]:
         return Grouping, (self.numbers(),)
@@ -52,9 +53,10 @@ class Dataset:
     corpus: Corpus
     targets: Targets
     by_text: Grouping
-    by_user: Grouping | None  # None if the user gave no groups
+    related: Grouping
     rows: Array  # the position of each among `texts`
     texts: Texts  # as they were given, including those without a label
+    user_groups: Array | None = None  # a number per row, if the user gave groups
     rows_per_weight: float | None = None  # in a sample: the rows that a weight of one stands for
     unlabelled: Array | None = None  # the positions of texts without a label, kept for a teacher
 
@@ -72,7 +74,7 @@ class Dataset:
     @property
     def groups(self) -> Array:
         """A number per row, shared by those and also by the rows that the user grouped."""
-        return (self.by_user or self.by_text).numbers()
+        return self.related.numbers()
 
     def take(self, rows: Array) -> "Dataset":
         """Return these rows alone: they know no word, and no class, of the others."""
@@ -81,9 +83,16 @@ class Dataset:
             corpus=self.corpus.take(rows),
             targets=self.targets.take(rows).without_empty_classes(),
             by_text=self.by_text.take(rows),
-            by_user=self.by_user and self.by_user.take(rows),
+            related=self.related.take(rows),
             rows=self.rows[rows],
+            user_groups=None if self.user_groups is None else self.user_groups[rows],
         )
+
+    def alone(self, rows: Array) -> "Dataset":
+        """Return these rows as training would get them from a file that has no others."""
+        taken = self.take(rows)
+        by_text, related = _groupings(taken.corpus, taken.user_groups)
+        return replace(taken, by_text=by_text, related=related).in_fixed_order()
 
     def in_fixed_order(self) -> "Dataset":
         """Return the rows in an order that looks random and depends on their content alone."""
@@ -93,11 +102,11 @@ class Dataset:
         keys += self.targets.membership.astype(np.uint64) @ marks
         if (shares := self.targets.shares) is not None:
             keys += (shares * 2**30).astype(np.uint64) @ marks
-        if self.by_user is None:
+        if (groups := self.user_groups) is None:
             return self.take(np.lexsort((self.targets.weights, keys)))
-        of_group = np.zeros(self.groups.max(initial=0) + 1, np.uint64)  # tells equal rows apart
-        np.add.at(of_group, self.groups, keys)
-        return self.take(np.lexsort((of_group[self.groups], self.targets.weights, keys)))
+        of_group = np.zeros(groups.max(initial=0) + 1, np.uint64)  # tells equal rows apart
+        np.add.at(of_group, groups, keys)
+        return self.take(np.lexsort((of_group[groups], self.targets.weights, keys)))
 
     def text(self, row: int) -> str:
         """Return one row's text as it was given."""
@@ -143,10 +152,18 @@ def dataset_of(
     with stage("Reading words"):
         kept = texts if len(rows) == len(texts) else texts.take(rows)
         corpus = read_corpus(kept, Tokenizer(preparation), None)
-    by_text, by_user = Grouping(corpus.duplicate_groups), None
     if groups is not None:
-        by_user = Grouping(_connected(by_text.numbers(), encode_groups(groups, len(texts))[rows]))
-    return Dataset(corpus, targets.without_empty_classes(), by_text, by_user, rows, texts)
+        groups = encode_groups(groups, len(texts))[rows]
+    targets = targets.without_empty_classes()
+    return Dataset(corpus, targets, *_groupings(corpus, groups), rows, texts, groups)
+
+
+def _groupings(corpus: Corpus, user_groups: Array | None) -> tuple[Grouping, Grouping]:
+    """Return the grouping by text, and that by both text and the user's groups."""
+    by_text = Grouping(corpus.duplicate_groups)
+    if user_groups is None:
+        return by_text, by_text
+    return by_text, Grouping(lambda: _connected(by_text.numbers(), user_groups))
 
 
 def _connected(first: Array, second: Array) -> Array:

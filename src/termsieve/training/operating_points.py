@@ -1,6 +1,5 @@
 """Operating points: the thresholds that meet a user's targets on held-out rows, and their cost."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,20 +8,24 @@ import numpy as np
 import scipy.sparse as sp
 
 from termsieve.counts.folds import assign_folds
-from termsieve.counts.targets import Targets
-from termsieve.model.decisions import DecisionRule, Decisions
+from termsieve.model.decisions import DecisionRule
 from termsieve.model.model import Model
+from termsieve.model.scoring import ConfusionCounts, f1_score, weight_from
 from termsieve.support.arrays import Array
 from termsieve.support.errors import InputError, counted
-from termsieve.training.data import Dataset
 from termsieve.training.defaults import FOLDS
 from termsieve.training.goals import Goals
-from termsieve.training.label_thresholds import label_thresholds
-from termsieve.training.metrics import ConfusionCounts, HeldOutScores, confusion_counts
 from termsieve.training.scope import OUT_OF_SCOPE_SHARE, learn_scope
 from termsieve.training.settings import TrainSettings
-from termsieve.training.thresholds import Answers, Cuts, best_reachable, lower_bound
-from termsieve.training.validation import OutOfFold, TooSmallError
+from termsieve.training.thresholds import (
+    best_reachable,
+    cut_points,
+    label_thresholds,
+    lower_bound,
+    threshold_below,
+)
+from termsieve.training.tuning import Tuned
+from termsieve.training.validation import OutOfFold
 
 _MOST_ROUNDS = 6  # targets affect each other, so they are met in turn until nothing changes
 
@@ -33,30 +36,28 @@ class OperatingPoint:
 
     model: Model
     goals: Goals
-    held_out: OutOfFold  # with the scope, if there is one, in its probabilities
-    decisions: Decisions  # on those rows, in their order
+    held_out: OutOfFold  # with the thresholds, and with the scope if there is one
     before: ConfusionCounts
     after: ConfusionCounts
     out_of_scope_answered: float | None  # as a share of those texts
 
-    def applied_to(self, scores: HeldOutScores) -> HeldOutScores:
-        """Return validation's scores as they are with the thresholds."""
-        without_terms = scores.counts.rows_without_terms * self.after.rows / scores.counts.rows
-        return replace(scores, counts=replace(self.after, rows_without_terms=without_terms))
-
     def described(self) -> dict[str, Any]:
         """Return the thresholds and their cost as plain data."""
-        rule, classes = self.model.contents.rule, self.model.classes_.tolist()
+        rule = self.model.contents.rule
+        classes = self.model.classes_.tolist()
         precision, recall = self.goals.by_class(classes)
 
         def both(measure: str, number: int | slice = slice(None)) -> dict[str, float]:
             sides = {"before": self.before, "after": self.after}.items()
             return {side: np.ravel(getattr(c, measure))[number].item() for side, c in sides}
 
-        overall = ["answered", "answered_accuracy"] * rule.abstains
-        overall += ["accuracy", "macro_f1", *["micro_f1"] * self.model.multilabel]
-        found = {
-            "rows": len(self.decisions.matched),
+        overall = ["answered", "answered_accuracy"] if rule.abstains else []
+        overall += ["accuracy", "macro_f1"]
+        if self.model.multilabel:
+            overall.append("micro_f1")
+        outside = {"texts": len(self.goals.out_of_scope), "answered": self.out_of_scope_answered}
+        return {
+            "rows": len(self.held_out.rows),
             "min_confidence": rule.min_confidence,
             "min_accuracy": self.goals.min_accuracy,
             "thresholds": sum(each is not None for each in rule.thresholds or ()),
@@ -72,100 +73,99 @@ class OperatingPoint:
                 }
                 for number in sorted(precision | recall)
             ],
+            "out_of_scope": outside if self.goals.out_of_scope else None,
         }
-        texts = {"texts": len(self.goals.out_of_scope), "answered": self.out_of_scope_answered}
-        return found | {"out_of_scope": texts if self.goals.out_of_scope else None}
 
 
-def operating_point(
-    model: Model,
-    dataset: Dataset,
-    out_of_fold: Callable[[bool], OutOfFold],
-    settings: TrainSettings,
-) -> OperatingPoint | None:
-    """Validate and choose the model's thresholds, if it has targets or several labels per row."""
-    if not (settings.goals or model.multilabel):
+def operating_point(model: Model, tuned: Tuned, settings: TrainSettings) -> OperatingPoint | None:
+    """Choose the model's thresholds, if it has targets or several labels per row."""
+    if settings.goals and tuned.held_out is None:
+        why = tuned.why_not_validated
+        raise InputError(f"No threshold can be chosen: {why}; label more texts.")
+    if tuned.held_out is None or not (settings.goals or model.multilabel):
         return None
-    try:
-        held_out = out_of_fold(bool(settings.goals))  # a rare class needs every row
-    except TooSmallError as error:
-        if settings.goals:
-            raise InputError(f"No threshold can be chosen: {error}; label more texts.") from None
-        return None
-    return choose_operating_point(model, dataset, held_out, settings.goals, settings.seed)
+    return choose_operating_point(model, tuned.held_out, settings.goals, settings.seed)
 
 
 def choose_operating_point(
-    model: Model, dataset: Dataset, held_out: OutOfFold, goals: Goals, seed: int
+    model: Model, held_out: OutOfFold, goals: Goals, seed: int
 ) -> OperatingPoint | None:
     """Meet the goals, and tune a multi-label model's thresholds. Return None if nothing changes.
 
     Raises InputError, with the best that can be reached, if a target cannot be.
     """
-    contents, truth = model.contents, held_out.truth
-    rule, probabilities, outside, by_row = contents.rule, held_out.probabilities, None, None
-    before = confusion_counts(truth, rule.decide(probabilities), truth.classes)
+    contents = model.contents
+    rule = contents.rule
+    truth = held_out.truth
+    before = held_out.decided(rule).matches().counts()
     precision, recall = goals.by_class(truth.classes.tolist())
+    outside = by_row = None
     if goals.out_of_scope:
-        learned = learn_scope(contents, dataset, held_out, goals.out_of_scope, seed)
+        learned = learn_scope(contents, held_out, goals.out_of_scope, seed)
         contents = replace(contents, scope=learned.scope)
-        probabilities, outside = learned.inside, learned.outside
+        held_out = replace(held_out, probabilities=learned.inside)
+        outside = learned.outside
     if truth.multilabel:
         if precision:  # a label that is given for want of any other would escape its threshold
             rule = msgspec.structs.replace(rule, labels="any")
-        folds = assign_folds(truth, dataset.groups[held_out.rows], FOLDS, seed)
-        rule, by_row = label_thresholds(rule, truth, probabilities, folds)
+        folds = assign_folds(truth, held_out.dataset.groups[held_out.rows], FOLDS, seed)
+        rule, by_row = label_thresholds(rule, truth, held_out.probabilities, folds)
     if not goals and by_row is None:
         return None
     try:
-        rule = _meeting(rule, truth, probabilities, outside, goals)
+        rule = _meeting(rule, held_out, outside, goals)
     except _UnreachableError as error:
-        others = len(precision | recall) + bool(goals.min_accuracy) + bool(goals.out_of_scope) - 1
-        raise InputError(error.sentence(others > 0)) from None
+        targets = len(precision | recall) + bool(goals.min_accuracy) + bool(goals.out_of_scope)
+        raise InputError(error.sentence(targets > 1)) from None
     if by_row is not None and rule.thresholds:
         asked = sorted(precision | recall)
         by_row[:, asked] = np.array(rule.thresholds)[asked]
-    decisions = rule.decide(probabilities, thresholds=by_row)
-    after = confusion_counts(truth, decisions, truth.classes)
+    held_out = held_out.decided(rule, by_row)
     answered = None
     if outside is not None:
         answered = float(np.mean(np.diff(rule.decide(outside).given().offsets) > 0))
     decided = Model(replace(contents, rule=rule), model.n_jobs)
-    held_out = replace(held_out, probabilities=probabilities)
-    return OperatingPoint(decided, goals, held_out, decisions, before, after, answered)
+    return OperatingPoint(decided, goals, held_out, before, held_out.matches().counts(), answered)
 
 
 def _meeting(
-    rule: DecisionRule, truth: Targets, probabilities: Array, outside: Array | None, goals: Goals
+    rule: DecisionRule, held_out: OutOfFold, outside: Array | None, goals: Goals
 ) -> DecisionRule:
-    precision, recall = goals.by_class(truth.classes.tolist())
+    truth = held_out.truth
+    classes = truth.classes.tolist()
+    precision, recall = goals.by_class(classes)
     members = sp.csc_array(truth.membership)
     passing: dict[int, tuple[Array, Array]] = {}  # rows above a class's threshold, and its claim
-    favour = rule.class_weights or [1.0] * len(truth.classes)
+    class_weights = rule.class_weights or [1.0] * len(classes)
     abstains = bool(goals.min_accuracy or goals.out_of_scope)
     for _ in range(_MOST_ROUNDS):
-        earlier, limits = rule, list(rule.thresholds or [None] * len(truth.classes))
+        earlier = rule
+        limits = list(rule.thresholds or [None] * len(classes))
         for number in sorted(precision | recall):
-            is_member = members[:, [number]].toarray()[:, 0] > 0
-            own = probabilities[:, number]
+            own = held_out.probabilities[:, number]
+            claims = own * class_weights[number]
             possible = own >= rule.min_confidence
             if rule.labels == "one":  # where another class with a threshold goes first, it is lost
                 passing.pop(number, None)
-                possible &= own * favour[number] > _strongest(list(passing.values()), len(own))
-            scores = np.where(possible, own, -1.0)
-            targets = precision.get(number), recall.get(number)
-            name = repr(truth.classes.tolist()[number])
-            threshold = _class_threshold(scores, is_member, truth.weights, *targets, name, abstains)
-            limits[number] = threshold
+                possible &= claims > _strongest(list(passing.values()), len(own))
+            limits[number] = threshold = _class_threshold(
+                np.where(possible, own, -1.0),
+                members[:, [number]].toarray()[:, 0] > 0,
+                held_out,
+                precision.get(number),
+                recall.get(number),
+                repr(classes[number]),
+                abstains,
+            )
             rule = msgspec.structs.replace(rule, thresholds=tuple(limits))
             rows = np.flatnonzero(own > threshold)
-            passing[number] = rows, own[rows] * favour[number]
+            passing[number] = rows, claims[rows]
         if abstains:
-            least = _min_confidence(rule, truth, probabilities, outside, goals.min_accuracy)
+            least = _min_confidence(rule, held_out, outside, goals.min_accuracy)
             rule = msgspec.structs.replace(rule, min_confidence=max(least, rule.min_confidence))
         if rule == earlier:
             return rule
-    found = confusion_counts(truth, rule.decide(probabilities), truth.classes)
+    found = held_out.decided(rule).matches().counts()
     for reached, wanted in (found.precision, precision), (found.recall, recall):
         if any(reached[number] < target for number, target in wanted.items()):
             raise InputError("The targets can be met one by one, but not together; lower some.")
@@ -182,7 +182,7 @@ def _strongest(claims: list[tuple[Array, Array]], rows: int) -> Array:
 def _class_threshold(
     scores: Array,
     is_member: Array,
-    weights: Array,
+    held_out: OutOfFold,
     precision: float | None,
     recall: float | None,
     name: str,
@@ -193,66 +193,66 @@ def _class_threshold(
     Given both, it is the one with the best F1 among those that meet them. So it is in a model that
     abstains, where any further mistake would cost answers.
     """
-    cuts, own = Cuts.of(scores), weights * is_member
-    found, given = cuts.kept(scores, own), cuts.kept(scores, weights)
-    sure_precision = lower_bound(found, given, cuts.kept(scores, weights**2))
-    sure_recall = lower_bound(found, own.sum(), own @ own)
-    allowed, rows = found > 0, counted(is_member.sum(), "held-out row")
+    cuts = cut_points(scores)
+    weights = held_out.truth.weights
+    own = weights * is_member
+    found, given, squares = (weight_from(cuts, scores, w)[0] for w in (own, weights, weights**2))
+    allowed = found > 0
     for measure, target, sure in (
-        ("precision", precision, sure_precision),
-        ("recall", recall, sure_recall),
+        ("precision", precision, lower_bound(found, given, squares)),
+        ("recall", recall, lower_bound(found, own.sum(), own @ own)),
     ):
         if target is not None and not (allowed & (sure >= target)).any():
-            also = f" with a precision of {precision}" * (measure == "recall" and bool(precision))
-            best = best_reachable(sure[allowed])
-            raise _UnreachableError(
-                f"A {measure} of {target} for {name}{also}", best, f"its {rows}"
-            )
+            wanted = f"A {measure} of {target} for {name}"
+            if measure == "recall" and precision:
+                wanted += f" with a precision of {precision}"
+            rows = counted(is_member.sum(), "held-out row")
+            raise _UnreachableError(wanted, best_reachable(sure[allowed]), f"its {rows}")
         allowed &= sure >= (target or 0)
     if abstains or (precision and recall):
-        worth = found / (given + own.sum())
+        worth = f1_score(found, given, own.sum())
     else:
         worth = found if precision else found / given + 1e-12 * found
-    return cuts.threshold(int(np.where(allowed, worth, -1).argmax()))
+    worth = np.where(allowed, worth, -1)
+    return threshold_below(cuts, int(np.flatnonzero(worth == worth.max())[-1]))
 
 
 def _min_confidence(
-    rule: DecisionRule,
-    truth: Targets,
-    probabilities: Array,
-    outside: Array | None,
-    accuracy: float | None,
+    rule: DecisionRule, held_out: OutOfFold, outside: Array | None, accuracy: float | None
 ) -> float:
     """Return the least confidence that reaches the accuracy, and best shuts out other texts."""
-    rule, weights = msgspec.structs.replace(rule, min_confidence=0.0), truth.weights
-    answers = Answers.of(rule.decide(probabilities), truth.membership)
-    foreign = np.zeros(0)  # the confidence of each out-of-scope text's surest label
-    if outside is not None:
-        decisions = rule.decide(outside)
-        surest = Answers.of(decisions, sp.csr_array(outside.shape)).answered_to
-        foreign = np.where(np.diff(decisions.offsets) > 0, surest, -1)
-    cuts = Cuts.of(np.concatenate([*answers, foreign]))
-    right, answered = answers.right(cuts, weights), cuts.kept(answers.answered_to, weights)
-    allowed = np.ones(len(right), bool)
+    rule = msgspec.structs.replace(rule, min_confidence=0.0)
+    weights = held_out.truth.weights
+    limits = held_out.decided(rule).matches().confidence_limits()
+    foreign = np.zeros(0) if outside is None else _surest_labels(rule, outside)
+    cuts = cut_points(np.concatenate([*limits, foreign]))
+    right = limits.right(cuts, weights)
+    allowed = np.ones(len(cuts), bool)
     if accuracy is not None:
-        sure = lower_bound(right, answered, cuts.kept(answers.answered_to, weights**2))
+        sure = lower_bound(right, limits.answered(cuts, weights), limits.answered(cuts, weights**2))
         if not (allowed := sure >= accuracy).any():
             rows = counted(len(weights), "held-out row")
-            raise _UnreachableError(
-                f"An accuracy of {accuracy}", best_reachable(sure), f"the {rows}"
-            )
-    if not len(foreign):
-        cut = int(np.flatnonzero(allowed)[-1])
-        return 0.0 if cut == len(allowed) - 1 else cuts.threshold(cut)
+            wanted = f"An accuracy of {accuracy}"
+            raise _UnreachableError(wanted, best_reachable(sure), f"the {rows}")
+    if outside is None:
+        return 0.0 if allowed[0] else threshold_below(cuts, int(allowed.argmax()))
     # The share of all texts that are rightly answered, or rightly left alone. Its peak is flat and
     # the texts are few, so the middle of all that lies within a standard error of it is taken.
-    let_in = cuts.kept(foreign, np.full(len(foreign), 1 / len(foreign)))
+    let_in = weight_from(cuts, foreign, np.full(len(foreign), 1 / len(foreign)))[0]
     worth = right / weights.sum() * (1 - OUT_OF_SCOPE_SHARE) - let_in * OUT_OF_SCOPE_SHARE
     rate = min(let_in[worth.argmax()], 1)
     error = OUT_OF_SCOPE_SHARE * np.sqrt(rate * (1 - rate) / len(foreign))
-    near = cuts.lowest_kept[worth >= worth.max() - error]
-    distance = np.abs(cuts.lowest_kept - (near[0] + near[-1]) / 2)
-    return cuts.threshold(int(np.where(allowed, distance, np.inf).argmin()))
+    near = cuts[worth >= worth.max() - error]
+    distance = np.abs(cuts - (near[0] + near[-1]) / 2)
+    return threshold_below(cuts, int(np.where(allowed, distance, np.inf).argmin()))
+
+
+def _surest_labels(rule: DecisionRule, probabilities: Array) -> Array:
+    """Return the confidence of each text's surest label, or -1 where it is given none."""
+    given = rule.decide(probabilities).given()
+    return np.append(given.confidences, -1)[
+        np.where(np.diff(given.offsets), given.offsets[:-1], -1)
+    ]
 
 
 class _UnreachableError(Exception):
@@ -260,8 +260,11 @@ class _UnreachableError(Exception):
 
     def sentence(self, has_others: bool) -> str:
         target, best, rows = self.args
-        cause = f"{target} cannot be reached{' beside the other targets' * has_others}"
-        advice = "Ask for less" if has_others else "Ask for that" if best else "Drop the target"
+        cause = f"{target} cannot be reached"
+        advice = "Ask for that" if best else "Drop the target"
+        if has_others:
+            cause += " beside the other targets"
+            advice = "Ask for less"
         return (
             f"{cause}: allowing for chance, the best on {rows} is {best:g}. "
             f"{advice}, or label more texts."

@@ -4,17 +4,19 @@ The earlier terms may have been chosen on the rows that validation holds out. So
 only decide how much changes. Calibration, thresholds and the estimate never see those terms.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
 from termsieve.selectors.registry import is_nested
 from termsieve.support.errors import warn
+from termsieve.support.memo import Memo
 from termsieve.training.candidates import allowed_terms, with_preferred
 from termsieve.training.settings import TrainSettings
-from termsieve.training.trainer import SelectedTerms, Trainer, TrainingData, select_columns
-from termsieve.training.trials import Select, Trial, Validation
+from termsieve.training.trainer import SelectedTerms, Trainer, select_columns
+from termsieve.training.trials import Trial, run_trial
+from termsieve.training.validation import CrossValidation, Hyperparameters
 
 _ADVANTAGE = 4  # a new term must gain this many times as much as an old one, or rank so much higher
 _CLEARLY = 2  # standard errors
@@ -25,9 +27,13 @@ _LARGER_CHANGES = (0.2, 0.5, 1, 2, 5, 10, 20, 50)  # new terms per old term
 class OldTerms:
     """The terms of `settings.prefer` that the settings allow, and selections that keep them."""
 
-    def __init__(self, data: TrainingData, settings: TrainSettings) -> None:
+    def __init__(self, validation: CrossValidation, settings: TrainSettings) -> None:
         assert settings.prefer is not None
-        contents, self._settings = settings.prefer.contents, settings
+        self._validation = validation
+        self._settings = settings
+        self._pools = Memo()
+        contents = settings.prefer.contents
+        data = validation.data
         old = allowed_terms(contents.vocabulary, data.dataset, settings)
         is_seen = old.counts_in(data.dataset.corpus).sum(axis=0) > 0
         order = np.argsort(~is_seen, kind="stable")  # those that the rows lack are the first to go
@@ -40,27 +46,23 @@ class OldTerms:
         self._old = old.take(order)
         self._free = max(int(_FREE_CHANGE * len(order)), 1)
 
-    def smallest_change(self, k: int | None) -> tuple[int | None, Select]:
-        """Return a size and a way to select it, for rows that are too few to validate."""
+    def smallest_change(self, wanted: Hyperparameters) -> Hyperparameters:
+        """Return the size and the way to select it, for rows that are too few to validate."""
         if len(self._old) == 0:
-            return k, Trainer.select
-        size = len(self._old) if self._settings.k == "auto" else k
-        return size, partial(self._select, new=self._free)
+            return wanted
+        size = len(self._old) if self._settings.k == "auto" else wanted.k
+        return wanted._replace(k=size, select=partial(self._select, new=self._free))
 
-    def least_change(
-        self, validation: Validation, chosen: Trial, gap: Callable[[Trial], tuple[float, float]]
-    ) -> tuple[int | None, Select]:
-        """Return the smallest change that is not clearly worse than the trial without old terms.
-
-        `gap` says how much lower a trial scores than `chosen`, and the standard error of that.
-        """
+    def least_change(self, chosen: Trial) -> Hyperparameters:
+        """Return the smallest change that is not clearly worse than the trial without old terms."""
         for size, new in self._changes(chosen):
             select = partial(self._select, new=new)
-            loss, error = gap(validation.trial(size, chosen.recipe.settings, select))
+            candidate = chosen.hyperparameters._replace(k=size, select=select)
+            loss, error = run_trial(self._validation, candidate).gap(chosen)
             if loss - _CLEARLY * error <= self._settings.tolerance:
-                return size, select
+                return candidate
         warn("The preferred model's terms do clearly worse on these rows, so all are chosen anew.")
-        return chosen.recipe.k, Trainer.select
+        return chosen.hyperparameters
 
     def _changes(self, chosen: Trial) -> Iterator[tuple[int, int]]:
         """Yield sizes, each with the most new terms among them. "auto" grows to hold more."""
@@ -68,8 +70,10 @@ class OldTerms:
         larger = {int(share * old) for share in _LARGER_CHANGES}
         steps = sorted(new for new in larger if self._free < new < chosen.terms)
         for new in [self._free, *steps] if old else ():
-            grows = self._settings.k == "auto"
-            yield old + new - self._free if grows else chosen.recipe.k or chosen.terms, new
+            if self._settings.k == "auto":
+                yield old + new - self._free, new
+            else:
+                yield chosen.hyperparameters.k or chosen.terms, new
 
     def _select(self, trainer: Trainer, k: int | None, new: int) -> SelectedTerms:
         """Take the old terms, and up to `new` others that beat them; more if places are left."""
@@ -77,7 +81,8 @@ class OldTerms:
         k = max(k or len(trainer.select(None)), forced)
         ranked = self._ranked(trainer, k)
         terms = ranked.vocabulary.identities()
-        old, leading = self._old.identities(), set(terms)
+        old = self._old.identities()
+        leading = set(terms)
         known = set(old)
         fresh = [at for at, term in enumerate(terms) if term not in known]
         needed = max(k - len(old), new + sum(at < forced for at in fresh))
@@ -92,21 +97,22 @@ class OldTerms:
 
     def _ranked(self, trainer: Trainer, k: int) -> SelectedTerms:
         """Return the method's best k terms, when the old ones have an advantage."""
-        data, settings = trainer.data, self._settings
+        data = trainer.data
+        settings = trainer.settings
         if settings.method.screens:  # the search then adds only what the old terms lack
-            found = with_preferred(
-                data.candidates(settings, k), self._old, data.dataset, _ADVANTAGE
-            )
+            pool = self._pools.get(trainer, lambda: data.candidates(settings, k))
+            found = with_preferred(pool, self._old, data.dataset, _ADVANTAGE)
             task = data.selection_task(found, settings)
             selection = select_columns(found, task, settings, k)
             columns, scores = selection.columns, selection.scores
-            data.forget_pools()
             is_private = np.zeros(0) if found.private is None else found.private[columns]
-            vocabulary, private = found.vocabulary.take(columns), np.flatnonzero(is_private)
+            vocabulary = found.vocabulary.take(columns)
+            private = np.flatnonzero(is_private)
             return SelectedTerms(vocabulary, scores, rows=len(task.targets), private=private)
         if not is_nested(settings.method, settings.method_options):
             return trainer.select(k).first(k)
-        wider, known = Trainer(data, settings, _ADVANTAGE * k), set(self._old.identities())
+        wider = Trainer(data, settings, _ADVANTAGE * k)
+        known = set(self._old.identities())
         terms = wider.select(_ADVANTAGE * k)
         is_old = np.array([term in known for term in terms.vocabulary.identities()], bool)
         ranks = np.arange(1, len(terms) + 1) / np.where(is_old, _ADVANTAGE, 1)

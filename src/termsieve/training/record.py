@@ -22,8 +22,10 @@ def bytes_to_reserve(data: TrainingData, settings: TrainSettings) -> int:
     """Return the most that the records and the operating point add to a file of limited size."""
     rows, class_rows = data.row_counts()
     reserved = 24 + (len(class_rows) + 1) * (len(str(rows)) + 1)
-    reserved += _ESTIMATE_BYTES * ((settings.max_bytes or 0) >= _ROOMY)
-    reserved += (_STEM_BYTES + 12) * bool(settings.preparation.stemmer)
+    if (settings.max_bytes or 0) >= _ROOMY:
+        reserved += _ESTIMATE_BYTES
+    if settings.preparation.stemmer:
+        reserved += _STEM_BYTES + 12
     if settings.goals or data.dataset.targets.multilabel:
         reserved += 64 + 9 * len(class_rows)
     if settings.goals.out_of_scope:  # up to six bytes more on a line of at least eighteen

@@ -16,7 +16,6 @@ from termsieve.support.parallel import map_with_progress
 from termsieve.text.corpus import Corpus, read_corpus
 from termsieve.text.inputs import as_texts
 from termsieve.text.tokenizer import Tokenizer
-from termsieve.training.data import Dataset
 from termsieve.training.defaults import FOLDS
 from termsieve.training.validation import OutOfFold
 
@@ -36,16 +35,18 @@ class LearnedScope:
 
 
 def learn_scope(
-    contents: ModelData, dataset: Dataset, held_out: OutOfFold, texts: tuple[str, ...], seed: int
+    contents: ModelData, held_out: OutOfFold, texts: tuple[str, ...], seed: int
 ) -> LearnedScope:
     """Fit a logistic regression that separates the held-out rows from the out-of-scope texts.
 
     It sees the model's terms, and the clues of each text as they are when it is new to the model.
     """
+    dataset = held_out.dataset
     corpus = read_corpus(as_texts(list(texts)), Tokenizer(contents.preparation), None)
     own = dataset.corpus.take(held_out.rows)
     inside = _features(contents, own)
-    outside, count = _features(contents, corpus), len(held_out.rows)
+    outside = _features(contents, corpus)
+    count = len(held_out.rows)
     of_classes = contents.predictor.probabilities(SparseRows.of(outside))
     # A word that only two texts have may be a term because of this very text.
     uses = np.bincount(dataset.corpus.tokens.numbers, minlength=len(dataset.corpus.words))
@@ -76,7 +77,8 @@ def learn_scope(
         return Scope(odds[:-3], round(float(bias - centre @ slopes), 2), tuple(slopes.tolist()))
 
     groups = np.append(dataset.groups[held_out.rows], -1 - corpus.duplicate_groups())
-    folds, in_scope = assign_folds(targets, groups, FOLDS, seed), np.empty((len(clues), 1))
+    folds = assign_folds(targets, groups, FOLDS, seed)
+    in_scope = np.empty((len(clues), 1))
     training_rows = [np.flatnonzero(folds != fold) for fold in range(FOLDS + 1)]  # the last has all
     *scopes, final = map_with_progress("Learning the scope", fit, training_rows)
     for fold, scope in enumerate(scopes):

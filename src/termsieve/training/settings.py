@@ -9,7 +9,7 @@ import msgspec
 
 from termsieve.classifiers.base import Classifier, cannot_save
 from termsieve.classifiers.registry import find_classifier
-from termsieve.linear.blocks import BLOCK_CLASSES
+from termsieve.counts.targets import Targets
 from termsieve.linear.schemes import SCHEMES
 from termsieve.model.model import Model, as_model
 from termsieve.selectors.base import Method
@@ -49,7 +49,7 @@ class TrainSettings:
     force: tuple[str, ...]
     goals: Goals
     prefer: Model | None  # an earlier model, whose terms are kept where they do well enough
-    teacher: Any = None  # a name, a folder or an encoder; the package `teaching` acts on it
+    teacher: Any  # a name, a folder or an encoder; the package `teaching` acts on it
 
     def with_classifier_options(self, **options: Any) -> "TrainSettings":
         """Return the settings with some options of the classifier changed."""
@@ -101,6 +101,7 @@ def make_settings(
     ban: Iterable[str] | None = None,
     force: Iterable[str] | None = None,
     prefer: Any = None,
+    teacher: Any = None,
     min_precision: Mapping[Any, float] | float | None = None,
     min_recall: Mapping[Any, float] | float | None = None,
     min_accuracy: float | None = None,
@@ -109,7 +110,8 @@ def make_settings(
     **preparation: Any,
 ) -> TrainSettings:
     """Check `TermClassifier`'s arguments and fill in the rest. `preparation` is for `prepare`."""
-    selector, fitter = find_method(method), find_classifier(classifier)
+    selector = find_method(method)
+    fitter = find_classifier(classifier)
     selector_options = method_options(selector, options)
     word_parts = selector.word_parts and not whole_words
     if word_parts and preparation.get("symbols") is None and preparation.get("preset") is None:
@@ -141,6 +143,7 @@ def make_settings(
         ban=_entries("ban", ban),
         force=_entries("force", force),
         prefer=None if prefer is None else as_model(prefer),
+        teacher=teacher,
         goals=make_goals(min_precision, min_recall, min_accuracy, out_of_scope),
     )
 
@@ -183,11 +186,23 @@ def _class_weight(choice: Any) -> ClassWeight:
     return "auto" if choice == "auto" else "balanced"
 
 
+def check_class_weights(targets: Targets, settings: TrainSettings) -> None:
+    """Refuse class weights that do not fit these labels."""
+    if targets.multilabel and settings.class_weight not in (None, "auto"):
+        raise InputError("Class weights need one label per row; give sample weights instead.")
+    if isinstance(settings.class_weight, Mapping):
+        # A fold may lack a class, so a key is a slip only if some class is left without one.
+        unweighted = [c for c in targets.classes.tolist() if c not in settings.class_weight]
+        unknown = [c for c in settings.class_weight if c not in set(targets.classes.tolist())]
+        if unweighted and unknown:
+            check_name("class", str(unknown[0]), list(map(str, unweighted)))
+            raise InputError(f"The class weights name {unknown[0]!r}, in another type than y has.")
+
+
 def training_cost(settings: TrainSettings, classes: int) -> MemoryCost:
     """Return the cost of training in one thread. The factors lie above measured peaks."""
-    phrases, dense = settings.limits.ngram_range[1] - 1, classes
-    if settings.classifier.name == "logistic":
-        dense = min(classes, BLOCK_CLASSES)
+    phrases = settings.limits.ngram_range[1] - 1
+    dense = min(classes, settings.classifier.classes_at_once or classes)
     terms = settings.k if isinstance(settings.k, int) else pool_size(None, classes)
     each_byte = 44 + 12 * phrases if settings.word_parts else 12 + 14 * phrases
     return MemoryCost(each_byte, 500 + 24 * dense, 60 * terms * max(dense, 8))

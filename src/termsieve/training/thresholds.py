@@ -1,42 +1,35 @@
-"""Choosing one threshold on held-out scores, with a margin for the luck of the rows."""
+"""Choosing thresholds on held-out scores, with a margin for the chance of the rows."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
-from termsieve.model.decisions import Decisions
-from termsieve.support.arrays import Array, Matrix
-from termsieve.training.metrics import wilson_interval
+from termsieve.counts.targets import Targets
+from termsieve.model.decisions import DecisionRule
+from termsieve.model.scoring import Matches, f1_score, weight_from, wilson_interval
+from termsieve.support.arrays import Array
 
 # Standard errors by which a rate must clear its target: a one-sided bound of about 90%.
 _MARGIN = 1.25
+_GRID = np.array([3, 5, 7, 10, 13, 16, 20, 25, 30, 35, 40, 45, 50, 55, 60, 70, 80]) / 100
+_LOG_ODDS = np.log(_GRID / (1 - _GRID))
+_PULL = 0.1  # towards the shared threshold: rows of a label, per squared step in log odds
+_LEAST_GAIN = 0.005  # in macro-F1 plus micro-F1
 
 
-class Cuts(NamedTuple):
-    """Every way to keep the rows with the highest scores, from the fewest rows to the most."""
+def cut_points(scores: Array) -> Array:
+    """Return the distinct scores above zero, rising: each keeps the rows from it upwards."""
+    return np.unique(scores[scores > 0])
 
-    lowest_kept: Array
-    highest_dropped: Array
 
-    @classmethod
-    def of(cls, scores: Array) -> "Cuts":
-        """Cut below each distinct score that is above zero."""
-        distinct = np.unique(scores[scores > 0])[::-1]
-        return cls(distinct, np.append(distinct[1:], 0))
-
-    def kept(self, scores: Array, weights: Array) -> Array:
-        """Return, for each cut, the summed weight of the scores that it keeps."""
-        cuts = len(self.lowest_kept)
-        first_cut = cuts - self.lowest_kept[::-1].searchsorted(scores, "right")
-        return np.bincount(first_cut, weights, cuts + 1)[:-1].cumsum()
-
-    def threshold(self, cut: int) -> float:
-        """Return a short decimal between the scores that a cut keeps and those that it drops."""
-        low, high = float(self.highest_dropped[cut]), float(self.lowest_kept[cut])
-        middle = (low + high) / 2
-        shortest = (round(middle, digits) for digits in range(2, 17))
-        return next((value for value in shortest if low < value < high), middle)
+def threshold_below(cuts: Array, number: int) -> float:
+    """Return a short decimal between one of these cut points and the one below it."""
+    low = float(cuts[number - 1]) if number else 0.0
+    high = float(cuts[number])
+    middle = (low + high) / 2
+    shortest = (round(middle, digits) for digits in range(2, 17))
+    return next((value for value in shortest if low < value < high), middle)
 
 
 def lower_bound(hits: Array, total: Array | float, squares: Array | float) -> Array:
@@ -54,29 +47,47 @@ def best_reachable(bounds: Array) -> float:
     return math.floor(1000 * float(bounds.max(initial=0))) / 1000
 
 
-class Answers(NamedTuple):
-    """How each row fares under a least confidence t."""
+def label_thresholds(
+    rule: DecisionRule, truth: Targets, probabilities: Array, folds: Array
+) -> tuple[DecisionRule, Array | None]:
+    """Give each label of a multi-label rule a threshold, where that validates better than 0.5.
 
-    answered_to: Array  # it gets an answer, which may be "no label", if t is at most this
-    right_to: Array  # it has all its true labels if t is at most this
-    wrong_to: Array  # it has a wrong label if t is at most this; never above `right_to`
+    Return the rule and, if it is tuned, rows × classes of thresholds to judge it by. Each row's
+    thresholds come from the other `folds`, so that they know nothing of its labels.
+    """
+    scores = probabilities.copy()
+    if rule.labels == "one-or-more":
+        scores[np.arange(len(scores)), scores.argmax(axis=1)] = 1
+    by_fold = [np.flatnonzero(folds == fold) for fold in range(folds.max() + 1)]
+    counts = np.array([_swept(truth.take(rows), scores[rows]) for rows in by_fold])
+    total = counts.sum(axis=0)
+    by_row = np.array([_best_of_grid(*(total - own)) for own in counts])[folds]
 
-    @classmethod
-    def of(cls, decisions: Decisions, membership: Matrix) -> "Answers":
-        """`membership` is rows × classes, and marks the true labels."""
-        numbers, confidences, offsets, *_ = decisions.given()
-        count, sizes = len(offsets) - 1, np.diff(membership.indptr)
-        rows = np.arange(count).repeat(np.diff(offsets))
-        actual = np.arange(count).repeat(sizes) * membership.shape[1] + membership.indices
-        hits = np.isin(rows * membership.shape[1] + numbers, actual)
-        answered = np.where(np.diff(decisions.offsets) == 0, 1.0, -1.0)
-        np.maximum.at(answered, rows, confidences)
-        right = np.where(np.bincount(rows[hits], minlength=count) == sizes, answered, -1.0)
-        np.minimum.at(right, rows[hits], confidences[hits])
-        wrong = np.full(count, -1.0)
-        np.maximum.at(wrong, rows[~hits], confidences[~hits])
-        return cls(answered, right, np.minimum(wrong, right))
+    def score(thresholds: Array | None) -> float:
+        decisions = rule.decide(probabilities, thresholds=thresholds)
+        found = Matches.of(truth, decisions, truth.classes).counts()
+        return found.macro_f1 + found.micro_f1
 
-    def right(self, cuts: Cuts, weights: Array) -> Array:
-        """Return, for each cut, the weight of the rows whose labels are exactly right."""
-        return np.asarray(cuts.kept(self.right_to, weights) - cuts.kept(self.wrong_to, weights))
+    if score(by_row) < score(None) + _LEAST_GAIN:
+        return rule, None
+    return replace(rule, thresholds=tuple(_best_of_grid(*total).tolist())), by_row
+
+
+def _swept(truth: Targets, scores: Array) -> list[Array]:
+    """Return the right and the given labels, each as classes × (zero and the grid)."""
+    classes = scores.shape[1]
+    weights = truth.weights[:, None]
+    return [
+        weight_from(np.append(0, _GRID), scores, cells, np.arange(classes), classes)
+        for cells in (truth.membership.toarray() * weights, weights.repeat(classes, axis=1))
+    ]
+
+
+def _best_of_grid(right: Array, given: Array) -> Array:
+    """Maximise each label's F1. One with few rows stays near the best threshold for all."""
+    sizes = right[:, :1]
+    right, given = right[:, 1:], given[:, 1:]
+    micro_f1 = f1_score(right.sum(axis=0), given.sum(axis=0), sizes.sum())
+    shared = _LOG_ODDS[(micro_f1 - 1e-9 * _LOG_ODDS**2).argmax()]
+    worth = f1_score(right, given, sizes) * sizes - _PULL * (_LOG_ODDS - shared) ** 2
+    return np.asarray(_GRID[worth.argmax(axis=1)])

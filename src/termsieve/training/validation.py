@@ -1,74 +1,130 @@
-"""Splits of the rows, and the one function that scores models on held-out rows."""
+"""Cross-validation: the one place where models are fitted on folds and answer held-out rows."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from termsieve.counts.folds import assign_folds
 from termsieve.counts.targets import Targets
-from termsieve.model.contents import Metadata
-from termsieve.model.decisions import Decisions
+from termsieve.model.decisions import DecisionRule, Decisions
 from termsieve.model.model import Model
-from termsieve.support.arrays import Array, SparseRows
-from termsieve.support.errors import InputError, counted
-from termsieve.support.parallel import parallel_map
+from termsieve.model.scoring import Matches
+from termsieve.support.arrays import Array, Matrix, SparseRows
+from termsieve.support.memo import Memo
+from termsieve.support.parallel import map_with_progress, parallel_map
 from termsieve.text.corpus import Corpus
+from termsieve.text.inputs import Texts, as_texts
+from termsieve.training.candidates import SharedCounts, candidate_key, pool_of
 from termsieve.training.data import Dataset
-from termsieve.training.defaults import ENOUGH_HELD_OUT, FOLDS
-from termsieve.training.metrics import (
-    ConfusionCounts,
-    HeldOutScores,
-    confusion_counts,
-    held_out_scores,
-)
-from termsieve.training.trainer import Fitted, Memo, SelectedTerms, TrainingData
+from termsieve.training.fitting import Adjustment, Fitted, adjusted, decision_rule, fit_classifier
+from termsieve.training.metrics import HeldOutScores, Origin, majority_matches
+from termsieve.training.settings import TrainSettings
+from termsieve.training.splits import Split, Splitter
+from termsieve.training.splits import k_folds as k_folds
+from termsieve.training.splits import validation_splits as validation_splits
+from termsieve.training.trainer import SelectedTerms, Trainer, TrainingData
 
-_FEWEST_GROUPS = 20
-_ENOUGH_OTHERS = 200
-_MOST_CELLS = 1 << 24  # held-out rows × classes
-
-
-class TooSmallError(InputError):
-    """The rows cannot be split into a part to learn from and a part to score."""
+# Given some rows of the dataset, it returns what a model learns from in their place.
+Teacher: TypeAlias = Callable[[Array], TrainingData]
+Select: TypeAlias = Callable[[Trainer, int | None], SelectedTerms]
 
 
-class Split(NamedTuple):
-    """The numbers of the rows to learn from, and of those to score."""
+class Hyperparameters(NamedTuple):
+    """All that decides which model a set of rows gives."""
 
-    training: Array
-    test: Array
-    blocks: Array | None = (
-        None  # each test row's block for the jackknife, if this is the only split
-    )
+    k: int | None
+    settings: TrainSettings
+    adjustment: Adjustment = Adjustment()
+    select: Select = Trainer.select
+
+
+@dataclass(frozen=True)
+class OutOfFold:
+    """Answers for rows of a dataset, each from a model that did not learn from that row."""
+
+    dataset: Dataset
+    rows: Array  # their numbers in the dataset
+    truth: Targets
+    classes: Array  # of the columns of the probabilities
+    probabilities: Array
+    decisions: Decisions
+    folds: Array  # for each row, the number of the split and of the model
+    splits: Sequence[Split]
+    models: Sequence[Model]
 
     @classmethod
-    def of(cls, is_test: Array) -> "Split":
-        """Make a split from a mask of its test rows."""
-        return cls(np.flatnonzero(~is_test), np.flatnonzero(is_test))
+    def joined(cls, parts: Sequence["OutOfFold"], rule: DecisionRule) -> "OutOfFold":
+        """Join the answers of folds. A class that a fold never saw gets zero there."""
+        dataset = parts[0].dataset
+        classes = dataset.targets.classes
+        rows = np.concatenate([part.rows for part in parts])
+        folds = np.arange(len(parts)).repeat([len(part.rows) for part in parts])
+        probabilities = np.zeros((len(rows), len(classes)))
+        for part, first in zip(parts, folds.searchsorted(range(len(parts))), strict=True):
+            own = probabilities[first : first + len(part.rows)]
+            known = np.isin(classes, part.classes)
+            own[:, slice(None) if known.all() else known] = part.probabilities
+        matched = np.concatenate([part.decisions.matched for part in parts])
+        return cls(
+            dataset,
+            rows,
+            dataset.targets.take(rows),
+            classes,
+            probabilities,
+            rule.decide(probabilities, matched),
+            folds,
+            [part.splits[0] for part in parts],
+            [part.models[0] for part in parts],
+        )
+
+    def decided(self, rule: DecisionRule, thresholds: Array | None = None) -> "OutOfFold":
+        """Return the answers of another rule. `thresholds` may give each row its own."""
+        decisions = rule.decide(self.probabilities, self.decisions.matched, thresholds)
+        return replace(self, decisions=decisions)
+
+    def adjusted(self, adjustment: Adjustment, settings: TrainSettings) -> "OutOfFold":
+        """Return the answers after calibration and with class weights in the decision."""
+        targets = self.dataset.targets
+        probabilities = adjustment.calibrated(self.probabilities, targets.multilabel)
+        rule = decision_rule(targets, settings, adjustment.class_weight_exponent)
+        return replace(self, probabilities=probabilities).decided(rule)
+
+    def matches(self) -> Matches:
+        """Match the answers to the true labels."""
+        return Matches.of(self.truth, self.decisions, self.classes)
+
+    def scores(self) -> HeldOutScores:
+        """Return the counts, the majority baseline's, the curves and the worst mistakes."""
+        dataset = self.dataset
+
+        def origin(at: int) -> Origin:
+            row = self.rows[at]
+            position = int(dataset.rows[row]) if dataset.rows_per_weight is None else None
+            model = self.models[self.folds[at]]
+            return Origin(dataset.text(row), position, dataset.groups[row], model)
+
+        baselines = (
+            majority_matches(dataset.targets.take(split.test), dataset.targets.take(split.training))
+            for split in self.splits
+        )
+        first, *others = (baseline.counts() for baseline in baselines)
+        return HeldOutScores.of(self.matches(), self.probabilities, sum(others, first), origin)
 
 
 class Fold:
-    """One split of a dataset. `training` knows no word and no class of the test rows.
+    """One split of a dataset, which runs models on its test rows. Threads may share it."""
 
-    Threads may share a fold. Pickling it leaves behind what it has computed.
-    """
-
-    def __init__(self, dataset: Dataset, split: Split, whole: TrainingData | None = None) -> None:
-        """With the training data of the `whole` dataset, the fold shares its counting."""
-        self.dataset, self.split, self.memo, self._whole = dataset, split, Memo(), whole
+    def __init__(self, dataset: Dataset, split: Split) -> None:
+        self.dataset = dataset
+        self.split = split
+        self.memo = Memo()
 
     @property
-    def training(self) -> TrainingData:
-        """The rows to learn from."""
-        if whole := self._whole:
-            return self.memo.get("training", lambda: whole.subset(self.split.training))
-        rows = self.split.training
-        return self.memo.get(
-            "training", lambda: TrainingData(self.dataset.take(rows).in_fixed_order())
-        )
+    def corpus(self) -> Corpus:
+        """The texts of the test rows."""
+        return self.memo.get("corpus", lambda: self.dataset.corpus.take(self.split.test))
 
     @property
     def truth(self) -> Targets:
@@ -76,141 +132,133 @@ class Fold:
         return self.memo.get("truth", lambda: self.dataset.targets.take(self.split.test))
 
     @property
-    def test_corpus(self) -> Corpus:
-        """The texts of the test rows."""
-        return self.memo.get("test", lambda: self.dataset.corpus.take(self.split.test))
+    def shared_rows(self) -> Array:
+        """The positions in the input of test rows whose text or group training has too."""
+        groups = self.dataset.groups
+        is_shared = np.isin(groups[self.split.test], groups[self.split.training])
+        return np.asarray(self.dataset.rows[self.split.test[is_shared]])
 
-    def predict(self, fitted: Fitted) -> tuple["FoldResult", Array]:
-        """Run a model on the test rows. Also return their probabilities, which may be large."""
-        model, counts = fitted.model, fitted.terms.counts_in(self.test_corpus)
-        features = model.contents.weighting.apply(SparseRows.of(counts))
-        corpus = self.test_corpus
-        probabilities = model.contents.probabilities(features, corpus.words, corpus.tokens)
-        decisions = model.decide_from(features, probabilities)
-        return FoldResult(
-            self.dataset, self.split, self.truth, model, features, decisions
-        ), probabilities
+    def answers(self, model: Model, counts: Matrix | None = None) -> OutOfFold:
+        """Run a model on the test rows. `counts` are those of its terms there, if known."""
+        contents = model.contents
+        corpus = self.corpus
+        counts = contents.vocabulary.counts_in(corpus) if counts is None else counts
+        features = contents.weighting.apply(SparseRows.of(counts))
+        probabilities = contents.probabilities(features, corpus.words, corpus.tokens)
+        decisions = contents.rule.decide(probabilities, np.diff(features.offsets))
+        rows = self.split.test
+        return OutOfFold(
+            self.dataset,
+            rows,
+            self.truth,
+            model.classes_,
+            probabilities,
+            decisions,
+            np.zeros(len(rows), np.intp),
+            [self.split],
+            [model],
+        )
 
+    def scores(self, model: Model) -> HeldOutScores:
+        """Score a model on the test rows."""
+        return self.answers(model).scores()
 
-@dataclass(frozen=True)
-class FoldResult:
-    """One model's answers on the test rows of one fold."""
-
-    dataset: Dataset
-    split: Split
-    truth: Targets
-    model: Model
-    features: SparseRows
-    decisions: Decisions
-
-    def with_model(self, model: Model) -> tuple["FoldResult", Array]:
-        """Answer again with a model of the same terms, and return its probabilities too."""
-        probabilities = model.contents.predictor.probabilities(self.features)
-        return replace(
-            self, model=model, decisions=model.decide_from(self.features, probabilities)
-        ), probabilities
-
-    def counts(self, truth: Targets | None = None) -> ConfusionCounts:
-        """Count right and wrong answers. `truth` may give the same labels other weights."""
-        return confusion_counts(truth or self.truth, self.decisions, self.model.classes_)
-
-    def scores(self) -> HeldOutScores:
-        """Return the counts, the majority baseline's, and the most confident mistakes."""
-        dataset, training = self.dataset, self.dataset.targets.take(self.split.training)
-
-        def source(test_row: int) -> tuple[str, int | None, int]:
-            row = self.split.test[test_row]
-            is_sample = dataset.rows_per_weight is not None
-            return (
-                dataset.text(row),
-                None if is_sample else int(dataset.rows[row]),
-                dataset.groups[row],
-            )
-
-        return held_out_scores(self.model, self.decisions, self.truth, training, source)
+    def has_copies_of(self, texts: Texts) -> Array:
+        """Mark the texts that a test row has too."""
+        own = set(self.dataset.texts.take(self.dataset.rows[self.split.test]).tolist())
+        return np.array([text in own for text in as_texts(texts).tolist()], bool)
 
 
-@dataclass(frozen=True)
-class OutOfFold:
-    """Probabilities for rows of a dataset, each from a model that did not learn from that row."""
+class CrossValidation:
+    """Fits models of one selection method on each fold of the data, and on all of it.
 
-    rows: Array  # their numbers in the dataset
-    truth: Targets
-    probabilities: Array  # rows × the dataset's classes
-
-    @classmethod
-    def of(cls, predictions: Sequence[tuple[FoldResult, Array]]) -> "OutOfFold":
-        """Join the predictions of folds. A class that a fold never saw gets zero there."""
-        rows = np.concatenate([result.split.test for result, _ in predictions])
-        truth = predictions[0][0].dataset.targets.take(rows)
-        probabilities, first = np.zeros((len(rows), len(truth.classes))), 0
-        for result, own in predictions:
-            known = np.isin(truth.classes, result.model.classes_)
-            probabilities[first : first + len(own), slice(None) if known.all() else known] = own
-            first += len(own)
-        return cls(rows, truth, probabilities)
-
-
-def evaluate(
-    folds: Sequence[Fold], fit: Callable[[int], Fitted]
-) -> tuple[list[FoldResult], OutOfFold]:
-    """Run the model that `fit` gives for each fold's number on that fold's test rows."""
-    predictions = parallel_map(lambda number: folds[number].predict(fit(number)), range(len(folds)))
-    return [result for result, _ in predictions], OutOfFold.of(predictions)
-
-
-class SplitData(TrainingData):
-    """Training rows in memory, with further rows that the user marked for testing."""
+    It owns all that they share: the counts of the candidates, and each fold's selection. One
+    search of a nested method serves all of `sizes`, and any size below them.
+    """
 
     def __init__(
-        self, everything: Dataset, split: Split, metadata: Metadata, threads: int | None
+        self,
+        data: TrainingData,
+        splitter: Splitter,
+        sizes: Sequence[int] = (),
+        teacher: Teacher | None = None,
+        counts: SharedCounts | None = None,
     ) -> None:
-        super().__init__(everything.take(split.training), metadata, threads)
-        self.fold = Fold(everything, split)
+        self.data = data
+        self.teacher = teacher
+        self._splitter = splitter
+        self._sizes = sizes
+        self._counts = counts or SharedCounts(data.dataset)
+        self._memo = Memo()
 
-    @property
-    def has_test_rows(self) -> bool:
-        return True
+    @cached_property
+    def folds(self) -> list[Fold]:
+        """The folds. Raises TooSmallError where no row can be held out."""
+        return [Fold(self.data.dataset, split) for split in self._splitter(self.data.dataset)]
 
-    def test_scores(self, model: Model) -> HeldOutScores:
-        terms = SelectedTerms(model.contents.vocabulary, np.zeros(0))
-        return self.fold.predict(Fitted(model, terms, 0, 0))[0].scores()
+    def trainer(self, settings: TrainSettings, k: int | None, fold: Fold | None = None) -> Trainer:
+        """Return the trainer that selects k terms from a fold's training rows, or from all rows."""
+        dataset = self.data.dataset
+        pool = pool_of(settings, k, dataset)
+        alike = [size for size in self._sizes if pool_of(settings, size, dataset) == pool]
+        largest = k and max([k, *alike])
 
+        def start() -> Trainer:
+            data = self._memo.get(fold, lambda: self._rows_of(fold))
+            if self.teacher:
+                return Trainer(data, settings, largest)
+            counts = self._counts.of_rows(fold.split.training, data.dataset) if fold else None
+            return Trainer(data, settings, largest, counts or self._counts)
 
-def k_folds(dataset: Dataset, folds: int, seed: int) -> list[Split]:
-    """Return stratified folds that keep each group together."""
-    distinct = len(np.unique(dataset.groups))
-    if distinct < folds:
-        found = counted(distinct, "distinct text or group", "distinct texts or groups")
-        raise InputError(
-            f"{found} cannot fill {folds} folds; bring more, or compare on fewer folds."
+        return self._memo.get((fold, candidate_key(settings), largest), start)
+
+    def select_everywhere(self, settings: TrainSettings, k: int | None) -> None:
+        """Start the trainers of all rows and of each fold, side by side."""
+        map_with_progress(
+            "Choosing terms", lambda fold: self.trainer(settings, k, fold), [None, *self.folds]
         )
-    assigned = assign_folds(dataset.targets, dataset.groups, folds, seed)
-    return [Split.of(assigned == fold) for fold in np.unique(assigned)]
+
+    def run(self, candidate: Hyperparameters) -> OutOfFold:
+        """Fit a model on each fold, and return their answers on the held-out rows."""
+        k, settings, adjustment, select = candidate
+        targets = self.data.dataset.targets
+        options = settings.classifier.for_validation(settings.classifier_options, targets)
+        quick = replace(settings, classifier_options=options)
+
+        def run_fold(fold: Fold) -> OutOfFold:
+            trainer = self.trainer(settings, k, fold)
+            terms = select(trainer, k)
+            factors = None
+            if fold.split.is_sample:
+                factors = _standing_for(targets.take(fold.split.training), targets)
+            model = fit_classifier(trainer.data, terms, quick, factors).model
+            return fold.answers(model, terms.counts_in(fold.corpus))
+
+        rule = decision_rule(targets, settings, adjustment.class_weight_exponent)
+        found = OutOfFold.joined(parallel_map(run_fold, self.folds), rule)
+        return found.adjusted(adjustment, settings) if adjustment.calibration else found
+
+    def fit(self, candidate: Hyperparameters) -> Fitted:
+        """Fit the model of all rows."""
+        k, settings, adjustment, select = candidate
+        trainer = self.trainer(settings, k)
+        fitted = fit_classifier(trainer.data, select(trainer, k), settings)
+        model = adjusted(fitted.model, adjustment, self.data.dataset.targets, settings)
+        return replace(fitted, model=model)
+
+    def _rows_of(self, fold: Fold | None) -> TrainingData:
+        dataset = self.data.dataset
+        if self.teacher:
+            return self.teacher(fold.split.training if fold else np.arange(len(dataset)))
+        return TrainingData(dataset.take(fold.split.training)) if fold else self.data
 
 
-def validation_splits(dataset: Dataset, seed: int, every_row: bool = False) -> list[Split]:
-    """Return as many of five folds as an estimate needs. Raises TooSmallError if none will do."""
-    distinct = len(np.unique(dataset.groups))
-    if distinct < _FEWEST_GROUPS:
-        raise TooSmallError(
-            f"validation needs {_FEWEST_GROUPS} distinct texts or groups, and there are {distinct}"
-        )
-    sizes = np.sort(np.bincount(dataset.targets.membership.indices, minlength=2))
-    # The rows outside the largest class are what a score mostly rests on.
-    share = max(ENOUGH_HELD_OUT / len(dataset), _ENOUGH_OTHERS / max(sizes[:-1].sum(), 1))
-    wanted = FOLDS if every_row else min(FOLDS, math.ceil(FOLDS * share))
-    # A fold that one large group fills is the least like the rest, so it goes last.
-    splits = k_folds(dataset, FOLDS, seed)
-    splits.sort(key=lambda split: abs(len(split.test) * FOLDS / len(dataset) - 1) > 0.5)
-    for training, test, _ in splits[:wanted]:
-        learned = dataset.targets.take(training).class_sizes > 0
-        if learned.sum() < 2:
-            raise TooSmallError("holding rows out would leave only one class to learn from")
-        scored = dataset.targets.take(test).class_sizes
-        if 2 * scored[learned].sum() < scored.sum():
-            raise TooSmallError("most classes have only one distinct text or group")
-        if not np.diff(dataset.corpus.tokens.offsets)[training].any():
-            raise TooSmallError("holding rows out would leave no words to learn from")
-    most = _MOST_CELLS // len(dataset.targets.classes) // wanted
-    return [s if every_row else Split(s.training, s.test[:most]) for s in splits[:wanted]]
+def _standing_for(fold: Targets, whole: Targets) -> Array:
+    """Return factors that give each class of a fold its weight in all rows, up to twice its own.
+
+    Otherwise a small class would be weakest in the very fold that tests it.
+    """
+    if fold.multilabel:
+        return np.array([min(whole.weights.sum() / fold.weights.sum(), 2)])
+    present = fold.class_sizes > 0
+    return np.asarray(np.minimum(whole.class_sizes[present] / fold.class_sizes[present], 2))

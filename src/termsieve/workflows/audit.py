@@ -4,22 +4,25 @@ import logging
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from termsieve.counts.targets import Targets
 from termsieve.support.arrays import Array
 from termsieve.support.errors import InputError
 from termsieve.support.memory import MemoryBudget
 from termsieve.support.parallel import thread_limit
 from termsieve.text.inputs import shown
-from termsieve.training.data import read_dataset
 from termsieve.training.defaults import MOST_AUDITED
 from termsieve.training.settings import TrainSettings, make_settings
-from termsieve.training.train import train
+from termsieve.training.splits import TooSmallError, validation_splits
 from termsieve.training.trainer import TrainingData
-from termsieve.training.validation import OutOfFold, TooSmallError
+from termsieve.training.validation import CrossValidation
+from termsieve.workflows.load import load_columns, load_whole
+from termsieve.workflows.teach import train_or_teach
 
 if TYPE_CHECKING:
     from termsieve.reading import ReadOptions
@@ -27,6 +30,10 @@ if TYPE_CHECKING:
 log = logging.getLogger("termsieve")
 
 _DRAWS, _FEW_ROWS, _FEW_WORDS = 3, 10_000, 500_000  # so small a data set gets several sets of folds
+_TOO_LARGE = (
+    "An audit holds every row in memory, and these outgrow the budget; raise --memory, or audit "
+    "one file at a time."
+)
 
 
 class Suspect(NamedTuple):
@@ -47,6 +54,7 @@ def audit(
     groups: Any = None,
     random_state: int = 0,
     n_jobs: int | None = None,
+    memory: int | str | None = None,
     **settings: Any,
 ) -> list[Suspect]:
     """List the rows whose label is most likely to be wrong, likeliest first.
@@ -59,7 +67,7 @@ def audit(
         As for `TermClassifier.fit`.
     n : int, optional
         How many rows to list. By default, those that the model would label differently, up to 100.
-    random_state, n_jobs, **settings
+    random_state, n_jobs, memory, **settings
         Parameters of `TermClassifier`, such as `language`.
 
     Returns
@@ -70,9 +78,12 @@ def audit(
     """
     check_count(n)
     checked = make_settings(seed=random_state, **settings)
+    budget = MemoryBudget.of(memory)
     with thread_limit(n_jobs):
-        dataset = read_dataset(texts, labels, checked.preparation, groups=groups)
-        return find_suspects(TrainingData(dataset.in_fixed_order()), checked, n)
+        data = load_columns([texts, labels, None, groups], checked, budget)
+        if data.dataset.rows_per_weight is not None:
+            raise InputError(_TOO_LARGE)
+        return find_suspects(data, checked, budget, n)
 
 
 def audit_files(
@@ -84,19 +95,15 @@ def audit_files(
 ) -> list[Suspect]:
     """Audit the rows of files that `train` would learn from."""
     from termsieve.workflows.files import opened
-    from termsieve.workflows.load import load_whole
 
     check_count(n)
     with opened(paths, read_options) as files:
         data = load_whole(files, settings, budget)
     if data is None:
-        raise InputError(
-            "An audit holds every row in memory, and these outgrow the budget; raise --memory, "
-            "or audit one file at a time."
-        )
-    if data.has_test_rows:
+        raise InputError(_TOO_LARGE)
+    if data.test is not None:
         log.info("Only the training rows are audited; --no-split audits the test rows too.")
-    return find_suspects(data, settings, n)
+    return find_suspects(data, settings, budget, n)
 
 
 def check_count(n: object) -> None:
@@ -104,15 +111,18 @@ def check_count(n: object) -> None:
         raise InputError(f"n is {n!r}; give a whole number of rows from 1.")
 
 
-def find_suspects(data: TrainingData, settings: TrainSettings, n: int | None) -> list[Suspect]:
+def find_suspects(
+    data: TrainingData, settings: TrainSettings, budget: MemoryBudget, n: int | None
+) -> list[Suspect]:
     """Rank the training rows by how far their held-out probabilities contradict their labels."""
     try:
-        held_out = _held_out(data, settings)
+        probabilities = _held_out(data, settings, budget)
     except TooSmallError as error:
         raise InputError(f"These rows cannot be audited: {error}.") from None
-    dataset, truth = data.dataset, held_out.truth
+    dataset = data.dataset
+    truth = dataset.targets
     judge = _likeliest_flip if truth.multilabel else _likeliest_rival
-    rivals, confidences, is_doubted = judge(held_out)
+    rivals, confidences, is_doubted = judge(truth, probabilities)
     doubted = int(is_doubted.sum())
     log.info("The model would label %s of %s rows differently.", f"{doubted:,}", f"{len(truth):,}")
     order = np.lexsort((dataset.rows, -confidences))
@@ -120,40 +130,50 @@ def find_suspects(data: TrainingData, settings: TrainSettings, n: int | None) ->
     for at in (order[:n] if n else order[is_doubted[order]][:MOST_AUDITED]).tolist():
         if truth.multilabel:
             has = truth.membership[[at]].toarray()[0] > 0
-            given = held_out.probabilities[at] > 0.5
+            given = probabilities[at] > 0.5
             given[rivals[at]] = not has[rivals[at]]
             label, suggestion = truth.classes[has].tolist(), truth.classes[given].tolist()
         else:
             label, suggestion = truth.classes[[truth.codes[at], rivals[at]]].tolist()
-        confidence, text = round(float(confidences[at]), 6), shown(dataset.text(at))
+        confidence = round(float(confidences[at]), 6)
+        text = shown(dataset.text(at))
         suspects.append(Suspect(int(dataset.rows[at]) + 1, label, suggestion, confidence, text))
     return suspects
 
 
-def _held_out(data: TrainingData, settings: TrainSettings) -> OutOfFold:
+def _held_out(data: TrainingData, settings: TrainSettings, budget: MemoryBudget) -> Array:
     """Return every row's held-out probabilities, in the order of the dataset."""
-    result = train(data, replace(settings, tolerance=0))  # this model's size does not matter
-    dataset, found = data.dataset, [result.out_of_fold(every_row=True)]
-    # With little data, much depends on which rows share a fold, and further draws cost little.
-    if len(dataset) <= _FEW_ROWS and len(dataset.corpus.tokens.numbers) <= _FEW_WORDS:
-        for seed in range(settings.seed + 1, settings.seed + _DRAWS):
-            again = replace(result, settings=replace(result.settings, seed=seed))
-            again = replace(again, tuned=replace(result.tuned, answers=None))
-            with suppress(TooSmallError):
-                found.append(again.out_of_fold(every_row=True))
-    probabilities = sum(each.probabilities[np.argsort(each.rows)] for each in found) / len(found)
-    return OutOfFold(np.arange(len(dataset)), dataset.targets, np.asarray(probabilities))
+    result = train_or_teach(data, replace(settings, tolerance=0), budget)  # size does not matter
+    dataset = data.dataset
+
+    def draw(seed: int) -> Array:
+        found = result.tuned.held_out
+        if seed != settings.seed or found is None or len(found.rows) < len(dataset):
+            splitter = partial(validation_splits, seed=seed, every_row=True)
+            validation = CrossValidation(data, splitter, teacher=result.teacher)
+            found = validation.run(result.tuned.hyperparameters)
+        return np.asarray(found.probabilities[np.argsort(found.rows)])
+
+    with thread_limit(data.threads):
+        draws = [draw(settings.seed)]
+        # With little data, much depends on which rows share a fold, and further draws cost little.
+        if len(dataset) <= _FEW_ROWS and len(dataset.corpus.tokens.numbers) <= _FEW_WORDS:
+            for seed in range(settings.seed + 1, settings.seed + _DRAWS):
+                with suppress(TooSmallError):
+                    draws.append(draw(seed))
+    return np.asarray(np.mean(draws, axis=0, dtype=np.float64))
 
 
-def _likeliest_rival(held_out: OutOfFold) -> tuple[Array, Array, Array]:
+def _likeliest_rival(truth: Targets, probabilities: Array) -> tuple[Array, Array, Array]:
     """Each row's likeliest other class, the chance that its label is wrong, and if it loses."""
-    rows, codes = held_out.rows, held_out.truth.codes
-    others = held_out.probabilities.copy()
-    own, others[rows, codes] = others[rows, codes].astype(np.float64), -1
+    cells = np.arange(len(truth)), truth.codes
+    own = probabilities[cells]
+    others = probabilities.copy()
+    others[cells] = -1
     return others.argmax(axis=1), 1 - own, others.max(axis=1) > own
 
 
-def _likeliest_flip(held_out: OutOfFold) -> tuple[Array, Array, Array]:
+def _likeliest_flip(truth: Targets, probabilities: Array) -> tuple[Array, Array, Array]:
     """The same for the label of each row that is likeliest to be missing or extra."""
-    errors = np.abs(held_out.probabilities - held_out.truth.membership)
+    errors = np.abs(probabilities - truth.membership)
     return errors.argmax(axis=1), errors.max(axis=1), errors.max(axis=1) > 0.5

@@ -3,16 +3,18 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 import numpy as np
 
+from termsieve.counts.spellings import label_key
+from termsieve.counts.targets import Targets, encode_labelled
 from termsieve.model.decisions import by_text
 from termsieve.model.model import Model, as_model
+from termsieve.model.scoring import Matches
 from termsieve.report.changes import changes_text
-from termsieve.support.arrays import is_missing
+from termsieve.support.arrays import Array
 from termsieve.support.errors import InputError
 from termsieve.text.frames import text_columns
 from termsieve.text.inputs import Texts, as_texts, shown
@@ -163,19 +165,12 @@ def flips_in_files(
     counts: Counter[str],
 ) -> Iterator[list[Flip]]:
     """Yield the flips of files in batches, and add to `counts`. Skip marked training rows."""
-    from termsieve.counts.spellings import align_labels
     from termsieve.workflows.files import opened
 
-    about, first = new.contents.about, 0
+    about = new.contents.about
+    first = 0
     known = [*old.classes_.tolist(), *new.classes_.tolist()]
     most = budget.rows_at_once(max(len(old.classes_), len(new.classes_)))
-
-    @cache
-    def aligned(label: str | None) -> Any:
-        return label and align_labels([label], known)[0]
-
-    def spelled(label: Any) -> Any:
-        return list(map(aligned, label)) if isinstance(label, list) else aligned(label)
 
     labelled = bool(read_options.label or read_options.label_file)
     labelled = labelled or _has_column(paths, read_options, about.label_column)
@@ -184,9 +179,10 @@ def flips_in_files(
         for batch in files.batches():
             rows = np.arange(len(batch)) if batch.is_test is None else np.flatnonzero(batch.is_test)
             for some in np.split(rows, range(most, len(rows), most)):
-                texts, labels = as_texts(batch.texts.take(some)), None
+                texts = as_texts(batch.texts.take(some))
+                labels = None
                 if batch.labels is not None:
-                    labels = list(map(spelled, batch.labels.take(some).to_pylist()))
+                    labels = batch.labels.take(some).to_pylist()
                 yield _flips(old, new, texts, labels, (first + some).tolist(), counts)
             first += len(batch)
 
@@ -211,37 +207,39 @@ def _flips(
     rows: Sequence[int],
     counts: Counter[str],
 ) -> list[Flip]:
-    (before, was_sure), (after, is_sure) = _answers(old, texts), _answers(new, texts)
+    truth, has_label = encode_labelled([None] * len(texts) if labels is None else labels)
+    before, was_sure, was_right = _answers(old, texts, truth, has_label)
+    after, is_sure, is_right = _answers(new, texts, truth, has_label)
     counts["rows"] += len(texts)
+    counts["labelled"] += len(truth)
+    counts["old"] += int(was_right.sum())
+    counts["new"] += int(is_right.sum())
+    counts["fixed"] += int((is_right & ~was_right).sum())
+    counts["broken"] += int((was_right & ~is_right).sum())
     flips = []
-    for at, label in enumerate(labels or [None] * len(texts)):
-        first, second, truth = _as_set(before[at]), _as_set(after[at]), _as_set(label)
-        if truth is not None:
-            was_right, is_right = first == truth, second == truth
-            counts["labelled"] += 1
-            counts["old"] += was_right
-            counts["new"] += is_right
-            counts["fixed"] += is_right > was_right
-            counts["broken"] += is_right < was_right
-        if first != second:
-            answers = before[at], after[at], was_sure[at], is_sure[at]
+    for at in range(len(texts)):
+        if _as_set(before[at]) != _as_set(after[at]):
+            label = labels[at] if labels and has_label[at] else None
             text = shown(texts.rows(at, at + 1).tolist()[0])
-            flips.append(Flip(rows[at] + 1, *answers, None if truth is None else label, text))
+            answers = before[at], after[at], was_sure[at], is_sure[at]
+            flips.append(Flip(rows[at] + 1, *answers, label, text))
     return flips
 
 
-def _answers(model: Model, texts: Texts) -> tuple[list[Any], list[float | None]]:
+def _answers(
+    model: Model, texts: Texts, truth: Targets, has_label: Array
+) -> tuple[list[Any], list[float | None], Array]:
+    """Return each text's answer and confidence, and whether each labelled one is right."""
     decisions = model.decide(texts)
     labels = model.labels_of(decisions)
     confidences = by_text(decisions.confidences.round(6), decisions.offsets)
-    return labels if model.multilabel else labels.tolist(), [
-        c[0] if c else None for c in confidences
-    ]
+    matches = Matches.of(truth, decisions.take(np.flatnonzero(has_label)), model.classes_)
+    answers = labels if model.multilabel else labels.tolist()
+    return answers, [each[0] if each else None for each in confidences], matches.is_right
 
 
 def _as_set(answer: Any) -> set[str] | None:
-    if isinstance(answer, list | tuple | set | frozenset | np.ndarray):
-        return set(map(str, answer))
-    if is_missing(answer) or answer == "":
+    """Spell an answer so that those of two models can be compared."""
+    if answer is None:
         return None
-    return {str(int(answer) if isinstance(answer, float) else answer)}  # a gap makes 1.0 of 1
+    return {label_key(str(label)) for label in (answer if isinstance(answer, list) else [answer])}

@@ -7,8 +7,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from termsieve.model.contents import UNKNOWN, Metadata
 from termsieve.support.arrays import is_dask
 from termsieve.support.errors import InputError, warn
@@ -16,8 +14,9 @@ from termsieve.support.memory import MemoryBudget
 from termsieve.text.inputs import as_texts
 from termsieve.training.data import Dataset, read_dataset
 from termsieve.training.settings import TrainSettings, threads_that_fit, training_cost
+from termsieve.training.splits import Split
 from termsieve.training.trainer import TrainingData
-from termsieve.training.validation import Split, SplitData
+from termsieve.training.validation import Fold
 
 if TYPE_CHECKING:
     from termsieve.reading import ReadOptions, Source
@@ -127,15 +126,16 @@ def _in_memory(
     metadata: Metadata = UNKNOWN,
     is_test: "Array | None" = None,
 ) -> TrainingData:
-    dataset, cost = dataset.in_fixed_order(), training_cost(settings, len(dataset.targets.classes))
+    cost = training_cost(settings, len(dataset.targets.classes))
     threads = threads_that_fit(budget, cost, len(dataset.texts), dataset.texts.size)
     if is_test is None or not (is_test := is_test[dataset.rows]).any():
-        return TrainingData(dataset, metadata, threads)
+        return TrainingData(dataset.in_fixed_order(), metadata, threads)
     if is_test.all():
         raise InputError("Every labelled row is marked for testing; mark some for training.")
-    if shared := np.isin(dataset.groups[is_test], dataset.groups[~is_test]).sum():
+    test = Fold(dataset, Split.of(is_test))
+    if shared := len(test.shared_rows):
         warn(f"Of the test rows, {shared:,} share a text or a group with a training row.")
-    return SplitData(dataset, Split.of(is_test), metadata, threads)
+    return TrainingData(dataset.alone(test.split.training), metadata, threads, test)
 
 
 def _would_fit(totals: "ClassCounts", settings: TrainSettings, budget: MemoryBudget) -> bool:

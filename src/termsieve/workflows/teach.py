@@ -12,7 +12,7 @@ from termsieve.support.errors import InputError, counted, warn
 from termsieve.support.memory import MemoryBudget
 from termsieve.text.inputs import as_texts
 from termsieve.training.settings import TrainSettings
-from termsieve.training.train import TrainResult, train
+from termsieve.training.train import TrainResult, estimated, train
 from termsieve.training.trainer import TrainingData
 
 if TYPE_CHECKING:
@@ -25,23 +25,25 @@ def train_or_teach(
     settings: TrainSettings,
     budget: MemoryBudget,
     unlabelled: Iterable[Any] | None = None,
+    estimate: bool = False,
 ) -> TrainResult:
     """Train, with the teacher if the settings name one. `unlabelled` gives columns of texts."""
     if settings.teacher is None:
         if unlabelled is not None:
             raise InputError("Unlabelled texts need a teacher; name one, such as english or self.")
-        return train(data, settings)
+        return train(data, settings, estimate)
     from termsieve.teaching.encoders import find_encoder
     from termsieve.teaching.pool import Pool
     from termsieve.teaching.teach import teach
 
     if (rows := data.row_counts()[0]) > 2 * len(data.dataset):
         warn(f"Teaching needs the {counted(rows, 'labelled row')} in memory, so it was left out.")
-        return train(data, settings)
+        return train(data, settings, estimate)
     pool = _own_pool(data, settings.seed)
     for column in unlabelled or ():
         pool = Pool.merged([pool, Pool.of(as_texts(column), settings.seed)])
-    return teach(data, settings, find_encoder(settings.teacher), pool, budget)
+    result = teach(data, settings, find_encoder(settings.teacher), pool, budget)
+    return estimated(result) if estimate else result
 
 
 def texts_in(paths: Sequence[str], about: Metadata) -> Iterator[Any]:

@@ -11,12 +11,12 @@ from termsieve.counts.spellings import align_labels
 from termsieve.model.decisions import THRESHOLDS, check_confidence
 from termsieve.model.drift import unlike_estimate
 from termsieve.model.model import Model
+from termsieve.model.scoring import ConfusionCounts
 from termsieve.reading import ReadOptions
 from termsieve.streaming.batches import Batches, LabelledBatch, file_rows
 from termsieve.streaming.scoring import Scorer, Scores, Total
 from termsieve.support.errors import InputError, counted, warn
 from termsieve.support.memory import MemoryBudget
-from termsieve.training.metrics import ConfusionCounts
 from termsieve.workflows.files import Resources, streamed
 from termsieve.workflows.requirements import Requirement, requirements
 
@@ -67,8 +67,7 @@ def _scores(data: Batches, scorer: Scorer) -> Scores | None:
 def _scorer(model: Model, budget: MemoryBudget, min_confidences: Sequence[float] = ()) -> Scorer:
     known, own = model.classes_.tolist(), model.contents.rule.min_confidence
     thresholds = sorted({*THRESHOLDS, own, *map(check_confidence, min_confidences)})
-    respelled = partial(align_labels, known=known)
-    return Scorer(model, budget.rows_at_once(len(known)), None, thresholds, respelled, curves=True)
+    return Scorer(model, budget.rows_at_once(len(known)), None, thresholds)
 
 
 def _summary(scorer: Scorer, scores: Scores | None, required: list[Requirement]) -> dict[str, Any]:
@@ -77,20 +76,22 @@ def _summary(scorer: Scorer, scores: Scores | None, required: list[Requirement])
             "There is no labelled row to test on; check the labels, or give --no-split to score "
             "the training rows too."
         )
-    contents, labels = scorer.model.contents, sorted(scores.labels)
-    known, spelled = contents.classes.tolist(), scorer.respelled(labels)
+    contents = scorer.model.contents
+    labels = sorted(scores.labels)
+    known = contents.classes.tolist()
+    spelled = align_labels(labels, known)
     _check_known(labels, spelled, known)
     outcome = scores.held_out.counts.among(list(dict.fromkeys(spelled + known)))
-    summary, numbers = _details(outcome), {label: number for number, label in enumerate(known)}
-    assert scores.histogram is not None
+    summary = _details(outcome)
+    numbers = {label: number for number, label in enumerate(known)}
+    curves = scores.held_out.curves
     for each in summary["classes"]:
         number, rows = numbers.get(each["class"]), each.pop("rows")
         found: dict[str, Any] = {"average_precision": None, "curve": []}
-        each |= (found if number is None else scores.histogram.of_class(number)) | {"rows": rows}
+        each |= (found if number is None else curves.of_class(number)) | {"rows": rows}
     summary["coverage"] = [point._asdict() for point in scores.coverage(scorer.thresholds)]
-    class_rows = scores.histogram.members.sum(axis=1)
     summary["drift"] = unlike_estimate(
-        contents, summary["rows"], class_rows, outcome.accuracy, outcome.macro_f1
+        contents, summary["rows"], curves.class_sizes, outcome.accuracy, outcome.macro_f1
     )
     for finding in summary["drift"]:
         warn(finding)

@@ -10,6 +10,7 @@ import scipy.sparse as sp
 
 from termsieve.counts.folds import assign_folds
 from termsieve.counts.matrices import canonical
+from termsieve.model.scoring import f1_score
 from termsieve.selectors.base import Deadline, Task
 from termsieve.support.arrays import Array, Matrix
 from termsieve.support.compiled import kernel, unsigned
@@ -92,7 +93,7 @@ class Fitness:
             by_fold = right.sum(axis=2) / self._sizes.sum(axis=1)
         else:
             either = given + self._sizes
-            f1 = 2 * right / np.where(either > 0, either, 1)
+            f1 = f1_score(right, given, self._sizes)
             by_fold = f1.sum(axis=2) / np.count_nonzero(either, axis=2)
         return np.asarray(by_fold[:, self._scored].mean(axis=1))
 
