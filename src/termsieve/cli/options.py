@@ -1,7 +1,7 @@
 """Options that several commands share: what to read, and where to write."""
 
+import dataclasses
 from collections.abc import Callable
-from dataclasses import fields
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -87,17 +87,37 @@ texts = together(
 )
 labelled_texts = together(
     texts,
-    option("--label", multiple=True, metavar="COLUMN", help="The labels; repeat for 0/1 columns."),
+    option("--label", multiple=True, metavar="COLUMN", help="The labels; date:year gives periods."),
     once("--label-separator", "TEXT", "The separator between labels in one cell."),
     once("--label-file", "FILE", "A file with the label of each row.", type=InputPath()),
     switch("--exact-labels", "Take each label as typed: merge, split and skip none."),
     option(
-        "--classes", multiple=True, metavar="A,B|N", help="Keep these classes, or the N largest."
+        "--classes",
+        multiple=True,
+        metavar="A,B|N",
+        help="Keep these classes, or the N largest; low=1-2,high=4-5 merges values.",
     ),
+    option("--where", multiple=True, metavar="COLUMN=VALUE", help="Read only these rows."),
+    once("--date-order", "ORDER", "dmy, mdy or ymd, if the dates do not show it."),
     once("--split", "COLUMN", "A column that marks training and test rows.  [default: detected]"),
     switch("--no-split", "Use all rows alike, even if a column marks test rows."),
 )
 group = once("--group", "COLUMN", "Keep rows that share a value in one fold.")
+time = together(
+    once("--time", "COLUMN", "The date of each row.  [default: the only column of dates]"),
+    switch("--no-time", "Use no dates, even if a column holds them."),
+)
+decimal = once("--decimal", "MARK", "The decimal mark of fields, if the numbers do not show it.")
+field = together(
+    option(
+        "--field",
+        "fields",
+        multiple=True,
+        metavar="COLUMN",
+        help="Also learn from this column of categories or numbers; may be repeated.",
+    ),
+    decimal,
+)
 
 report = together(
     option("--report", metavar="FILE.html", help="Write a report that works offline."),
@@ -109,13 +129,16 @@ def take_read_options(given: Given, **fixed: Any) -> "ReadOptions":
     """Remove the options that concern reading from `given`."""
     from termsieve.reading import ReadOptions
 
-    taken = {field.name: given.pop(field.name, None) for field in fields(ReadOptions)}
+    taken = {each.name: given.pop(each.name, None) for each in dataclasses.fields(ReadOptions)}
     chosen = {name: value for name, value in taken.items() if value not in (None, ())}
     if len(chosen.get("label", ())) == 1:
         chosen["label"] = chosen["label"][0]
-    if classes := ",".join(chosen.pop("classes", ())):
-        names = tuple(name.strip() for name in classes.split(",") if name.strip())
-        chosen["classes"] = int(classes) if classes.isdecimal() else names
+    if (classes := ",".join(chosen.get("classes", ()))).isdecimal():
+        chosen["classes"] = int(classes)
+    if "no_time" in given:  # only a command with these options looks for dates
+        if given.pop("no_time") and chosen.setdefault("time", False):
+            raise InputError("--time and --no-time contradict each other; give one of them.")
+        chosen.setdefault("time", None)
     if given.pop("no_split", None) and chosen.setdefault("split", False):
         raise InputError("--split and --no-split contradict each other; give one of them.")
     return ReadOptions(**chosen, **fixed)

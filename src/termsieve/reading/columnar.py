@@ -1,7 +1,7 @@
 """Parquet, Arrow and Feather, read a part at a time and only in the columns that are wanted."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
@@ -18,13 +18,14 @@ from termsieve.support.errors import InputError
 
 
 class ColumnarTable(RecordTable):
-    """A Parquet or Arrow file, with nested fields as dotted column names."""
+    """Arrow batches, with nested fields as dotted column names."""
 
-    def __init__(self, file: File, is_parquet: bool) -> None:
-        self._file, self._read = file, _parquet_batches if is_parquet else _arrow_batches
-        first = next(self._read(file, None), pa.record_batch([]))[: limits.SAMPLE_ROWS]
+    def __init__(self, name: str, read: Callable[[list[str] | None], Iterator[Any]]) -> None:
+        """`read` gives the batches with the named columns, or with all."""
+        self._read = read
+        first = next(read(None), pa.record_batch([]))[: limits.SAMPLE_ROWS]
         if len(set(first.schema.names)) < len(first.schema):
-            raise InputError(f"{file.name} has two columns of the same name; rename one.")
+            raise InputError(f"{name} has two columns of the same name; rename one.")
         self._fields: dict[str, str | None] = {}  # the columns, and the field of each nested one
         for field in first.schema.names:
             try:
@@ -33,23 +34,23 @@ class ColumnarTable(RecordTable):
             except pa.ArrowException:  # objects, maps, UUIDs, or bytes such as images
                 pairs = chain.from_iterable(row.items() for row in _records(first, field))
                 self._fields |= {k: field for k, v in pairs if not isinstance(v, bytes | None)}
-        super().__init__(file.name, list(self._fields))
+        super().__init__(name, list(self._fields))
         with suppress(ValueError, LookupError, TypeError, AttributeError):
             features = json.loads(first.schema.metadata[b"huggingface"])["info"]["features"]
-            for name, feature in features.items():
+            for column, feature in features.items():
                 item = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
-                self.class_names[name] = list(map(str, item.get("names", ())))
+                self.class_names[column] = list(map(str, item.get("names", ())))
 
     def _batches(self, wanted: Sequence[int], log: Log) -> Iterator[Columns]:
         columns = list(map(list(self._fields.items()).__getitem__, wanted))
-        for batch in self._read(self._file, list({field or n for n, field in columns})):
+        for batch in self._read(list({field or n for n, field in columns})):
             batch.validate(full=True)  # the formats do not promise that strings are UTF-8
             rows = {field: _records(batch, field) for field in {f for _, f in columns if f}}
             nested = {n: [row.get(n) for row in rows[f]] for n, f in columns if f}
             yield [self._column(nested[n], log) if f else as_cells(batch[n]) for n, f in columns]
 
 
-def _parquet_batches(file: File, names: list[str] | None) -> Iterator[Any]:
+def parquet_batches(file: File, names: list[str] | None) -> Iterator[Any]:
     # Without a buffer size, or with pre-buffering, whole row groups are held in memory.
     options = {"buffer_size": limits.MB, "pre_buffer": False, "page_checksum_verification": True}
     with pq.ParquetFile(file.path, **options) as parquet:
@@ -66,7 +67,7 @@ def _parquet_batches(file: File, names: list[str] | None) -> Iterator[Any]:
             yield from parquet.iter_batches(size, [index], names, use_threads=False)
 
 
-def _arrow_batches(file: File, names: list[str] | None) -> Iterator[Any]:
+def arrow_batches(file: File, names: list[str] | None) -> Iterator[Any]:
     with pa.memory_map(str(file.path)) as mapped:
         if file.start(6) == b"ARROW1":
             reader = pa.ipc.open_file(mapped)
@@ -78,6 +79,10 @@ def _arrow_batches(file: File, names: list[str] | None) -> Iterator[Any]:
             size = int(len(batch) * limits.BLOCK_BYTES / max(batch.get_total_buffer_size(), 1)) + 1
             for start in range(0, len(batch), size):
                 yield (batch.select(names) if names else batch).slice(start, size)
+
+
+def frame_batches(frame: Any, names: list[str] | None) -> Iterator[Any]:
+    return filter(len, (frame.select(names) if names else frame).to_batches(limits.BATCH_ROWS))
 
 
 def _records(batch: Any, field: str) -> list[dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""Detection of the columns that hold the text, the label, the split and the group."""
+"""Detection of the columns that hold the text, the label, the split, the group and the date."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,12 +8,14 @@ from typing import Any
 import pyarrow.compute as pc
 
 from termsieve.reading import limits, names
+from termsieve.reading.choosing import Condition, conditions
 from termsieve.reading.names import LABEL_NAMES, TEXT_NAMES, name_key, name_rank, name_words
 from termsieve.reading.options import ReadOptions
 from termsieve.reading.shapes import LabelColumns, list_kind, spelled_value
 from termsieve.reading.table import Columns, Log, Table, listed
 from termsieve.support.arrays import ArrowArray
 from termsieve.support.arrow import as_text
+from termsieve.support.dates import look_like_dates
 from termsieve.support.errors import InputError
 
 _TITLES = ("title headline subject",)
@@ -29,6 +31,10 @@ class Roles:
     split: int | None
     group: int | None
     keep: list[int]
+    time: int | None
+    fields: list[int]
+    where: list[tuple[int, Condition]]
+    spare: list[str]  # the names of the other columns that could be fields
 
     @property
     def names(self) -> tuple[tuple[str, ...], str | None]:
@@ -64,6 +70,14 @@ class _Column(names.Profile):
     def is_prose(self) -> bool:
         return self.length > 15 and self.words > 1 and len(self.values) > self.filled / 2
 
+    @property
+    def is_dates(self) -> bool:
+        words = name_words(self.name)
+        is_named = words == ["time"] or not names.DATE_WORDS.isdisjoint(words)
+        if self.length > 60 or not (is_named or any(map(str.isdigit, "".join(self.values)[:200]))):
+            return False
+        return look_like_dates(self.cells, may_be_counts=is_named)
+
     def belongs_with(self, main: "_Column") -> bool:
         """Whether this is a title, has no name, or has the text where the main column is empty."""
         fills_gaps = self.filled + main.filled == len(self.cells)
@@ -91,17 +105,56 @@ class ColumnFinder:
         split = self._asked(request.split, "--split").index if request.split else None
         group = self._asked(request.group, "--group").index if request.group else None
         keep = list(dict.fromkeys(self._asked(name, "--keep").index for name in request.keep))
+        time = self._asked(request.time, "--time") if request.time else None
+        fields = list(dict.fromkeys(map(self._field, request.fields)))
+        where = [(self._asked(c.column, "--where").index, c) for c in conditions(request.where)]
         if set(label) & set(text):
             raise InputError("--text and --label name the same column; give each its own.")
-        free = [c for c in self._all if c not in (*text, *label) and c.index not in (split, group)]
+        if {self._table.source_of(c.index) for c in label} & {c.index for c in fields}:
+            raise InputError("--field and --label name the same column; give each its own.")
+        taken = {split, group, *(column.index for column in (*text, *label, *fields))}
+        taken |= {time and time.index, *self._table.derived}
+        free = [column for column in self._all if column.index not in taken]
         label = label or self._named_label(free)
         text = text or self._text([column for column in free if column not in label])
-        free, labels = [column for column in free if column not in (*text, *label)], None
+        free = [column for column in free if column not in (*text, *label)]
+        labels = None
         if request.labelled:
             labels = self._label_columns(label or self._likely_label(free), free)
             marks = sorted(("split" not in c.name, c.index) for c in free if c.marks_split)
             split = marks[0][1] if marks and request.split is None else split
-        return Roles(self._table, [column.index for column in text], labels, split, group, keep)
+            used = {split, *map(self._table.source_of, labels.columns)}
+            free = [column for column in free if column.index not in used]
+        time = self._time(free) if request.time is None else time
+        spare = [c for c in free if c is not time and c.index not in self._table.added]
+        return Roles(
+            self._table,
+            [column.index for column in text],
+            labels,
+            split,
+            group,
+            keep,
+            time.index if time else None,
+            [column.index for column in fields],
+            where,
+            [c.name for c in spare if c.length <= 60 and not c.marks_split],
+        )
+
+    def _field(self, name: str) -> _Column:
+        if self._request.number_fields is None or self._called(name):
+            return self._asked(name, "--field")
+        fault = f"{self._table.name} has no column {name!r}, which the model reads as a field"
+        raise InputError(f"{fault}; add it, with empty cells where the value is not known.")
+
+    def _time(self, free: list[_Column]) -> _Column | None:
+        """Return the column of dates that a model or the first file had, or else the only one."""
+        if hinted := self._hinted([self._request.time_hint or ""], free):
+            return hinted[0]
+        dated = [c for c in free if names.NOT_THE_ROWS_DATE.isdisjoint(name_words(c.name))]
+        if (dated := [column for column in dated if column.is_dates])[1:]:
+            event = f"each of {listed(c.name for c in dated)} holds dates, and none is used"
+            self._log.about(self._table.name, f"{event}; --time names one")
+        return dated[0] if len(dated) == 1 else None
 
     def _called(self, name: str) -> list[_Column]:
         exact = [column for column in self._all if column.name == name]
@@ -128,7 +181,8 @@ class ColumnFinder:
 
     def _named_label(self, free: list[_Column]) -> list[_Column]:
         request, hint = self._request, self._request.label_hint or ""
-        given = self._hinted(hint.split(" + "), free) or self._fields(hint)
+        periods = [self._all[index] for index in self._table.derived]
+        given = self._hinted(hint.split(" + "), free + periods) or self._fields(hint)
         given = given or [column for column in free if column.index == self._table.label_column]
         named = _best_named(free, LABEL_NAMES)
         if given or not request.labelled or len(self._all) == 1:
@@ -181,7 +235,10 @@ class ColumnFinder:
         return found[0]
 
     def _likely_label(self, free: list[_Column]) -> list[_Column]:
-        table, width = self._table, len(self._all) - len(self._table.added)
+        table, width = (
+            self._table,
+            len(self._all) - len(self._table.added) - len(self._table.derived),
+        )
         from_name = [c for c in self._called(names.FILE_COLUMN) if c.index in table.added]
         free = [column for column in free if not column.marks_split and column not in from_name]
         plain = [column for column in free if not column.is_bookkeeping]

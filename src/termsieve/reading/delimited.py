@@ -22,7 +22,9 @@ class DelimitedTable(Table):
 
     def __init__(self, text: TextFile, layout: Layout) -> None:
         super().__init__(text.name, layout.top.header, layout.width)
-        self._text, self._layout = text, layout
+        self._text = text
+        self._layout = layout
+        self.point_is_usual = layout.dialect.delimiter == ","
 
     def _batches(self, wanted: Sequence[int], log: Log) -> Iterator[Columns]:
         self._layout.top.report(self.name, log)

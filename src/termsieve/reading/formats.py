@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 
 import pyarrow as pa
 
@@ -40,6 +41,11 @@ def open_tables(
     paths: Sequence[str], request: ReadOptions, log: Log, cleanup: ExitStack
 ) -> Iterator[Table]:
     """Yield the tables in files, folders and archives, with the columns that their paths hold."""
+    if isinstance(paths, pa.Table):
+        from termsieve.reading.columnar import ColumnarTable, frame_batches
+
+        yield ColumnarTable("the frame", partial(frame_batches, paths))
+        return
     given = find_files(paths, cleanup)
     found = [entry for file in given for entry in _entries(file, request, log, cleanup)]
     files = [entry for entry in found if isinstance(entry, File)]
@@ -106,9 +112,10 @@ def _table(file: File, request: ReadOptions, log: Log) -> Table:
             cure = _CURES.get(kind.split()[-1], "export the texts and labels as CSV")
             raise InputError(f"{file.name} is {kind}, which termsieve does not read; {cure}.")
         if is_parquet or magic.startswith((b"ARROW1\0", b"\xff\xff\xff\xff")):
-            from termsieve.reading.columnar import ColumnarTable
+            from termsieve.reading.columnar import ColumnarTable, arrow_batches, parquet_batches
 
-            return ColumnarTable(file, is_parquet)
+            read = parquet_batches if is_parquet else arrow_batches
+            return ColumnarTable(file.name, partial(read, file))
         if magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             from termsieve.reading.workbook import WorkbookTable
 

@@ -1,9 +1,9 @@
 """What the labels of a data set mean: spellings, placeholders, combinations and shares."""
 
-import difflib
 import re
+import shlex
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +11,16 @@ import pyarrow as pa
 
 from termsieve.counts.spellings import INVISIBLE, align_labels, label_key
 from termsieve.reading import limits
+from termsieve.reading.choosing import as_number, chosen_classes, merges
 from termsieve.reading.columns import Roles
-from termsieve.reading.names import SPLIT_PARTS, as_share, is_number, name_key
+from termsieve.reading.names import (
+    LABEL_NAMES,
+    SPLIT_PARTS,
+    as_share,
+    is_number,
+    name_key,
+    name_rank,
+)
 from termsieve.reading.options import ReadOptions
 from termsieve.reading.shapes import (
     Weights,
@@ -24,10 +32,12 @@ from termsieve.reading.shapes import (
 from termsieve.reading.splits import Split
 from termsieve.reading.table import listed
 from termsieve.support.arrays import Array, ArrowArray
-from termsieve.support.arrow import numbers, optional_strings, string_lists
+from termsieve.support.arrow import numbers, optional_strings, string_lists, strings
+from termsieve.support.dates import PERIODS, look_like_dates
 from termsieve.support.errors import InputError, counted
 
 _FEWEST_ROWS_OF_AN_IDENTIFIER = 50
+_MOST_DATES, _MOST_NUMBERS = 40, 100  # as classes
 _AS_TYPED = "--exact-labels takes every label as it is typed."
 
 
@@ -50,6 +60,7 @@ class Classes:
         self._tested: Counter[str] = Counter()  # in rows that are marked as test rows
         self._rows = self._blanks = 0
         self._meanings: dict[str, dict[str, float]] = {}  # a label that means nothing is absent
+        self._chosen: dict[str, str] = {}  # the class of each label that is kept
         self._kept: dict[str, int] = {}  # each class with its place among the sorted ones
         self.separator, self.multilabel = request.label_separator, bool(request.label_separator)
         self.soft, self.split = False, Split(bool(request.split))
@@ -100,9 +111,16 @@ class Classes:
             self._meanings[label] = {spellings[part]: weight for part, weight in meaning.items()}
         sizes = self._sizes(self._meanings)
         trusted = name_key(request.label_hint or "") == name_key(self._column)  # a model's own
-        if not (trusted or request.exact_labels):
+        if not (trusted or request.exact_labels or merges(request.classes)):
+            self._check_quantities(sizes)
             self._check(sizes)
-        self._kept = {name: i for i, name in enumerate(sorted(_chosen(request.classes, sizes)))}
+        self._chosen = chosen_classes(request.classes, sizes, request.known_labels)
+        self._kept = {name: i for i, name in enumerate(sorted(set(self._chosen.values())))}
+        made = defaultdict(list)
+        for label, name in sorted(self._chosen.items()):
+            made[name].append(label)
+        if merged := [f"{name!r} of {listed(x, 6)}" for name, x in made.items() if x != [name]]:
+            self.notes.append(f"--classes made {'; '.join(merged)}.")
         if self.multilabel and (blank := self._counts[""]):
             self.notes.append(f"Read {counted(blank, 'empty label')} as: no class applies.")
         if self.soft:
@@ -126,11 +144,12 @@ class Classes:
         others = [label for label in labels if label not in known]
         separator = None if self.multilabel else self._separator(others, known)
         shares = {label: as_share(label) for label in labels}
+        are_shares = None not in shares.values() and not merges(self._request.classes)
         if separator:
             self.separator, self.multilabel = separator, True
             self.notes.append(f"Read {separator!r} as a separator between labels; {_AS_TYPED}")
             meanings |= {label: dict.fromkeys(parts_of(label, separator), 1.0) for label in others}
-        elif None not in shares.values() and any(shares[label] not in (0, 1) for label in others):
+        elif are_shares and any(shares[label] not in (0, 1) for label in others):
             self.soft = True
             self.notes.append(f"Read the labels as probabilities of the class '1'; {_AS_TYPED}")
             meanings = {label: {"1": p or 0, "0": 1 - (p or 0)} for label, p in shares.items()}
@@ -173,6 +192,29 @@ class Classes:
             self.notes.append(f"{note}; --exact-labels keeps them apart.")
         return names
 
+    def _check_quantities(self, sizes: Counter[str]) -> None:
+        """Raise InputError for dates or numbers that need grouping before they are classes."""
+        column, labels = self._column, sorted(sizes)
+        is_period = name_key(column).partition(":")[2] in PERIODS
+        if len(labels) <= _MOST_DATES or self._request.classes or is_period:
+            return
+        found, cure = f"Column {column!r} has {len(labels):,} different", _AS_TYPED
+        if look_like_dates(strings(labels), may_be_counts="date" in column.lower()):
+            choices = ", ".join(shlex.quote(f"{column}:{period}") for period in PERIODS)
+            raise InputError(
+                f"{found} dates; to compare periods, give --label one of {choices}. {cure}"
+            )
+        # Many classes may be numbered, but then their column says so, and each has some rows.
+        are_codes = name_rank(column, LABEL_NAMES) is not None and sizes.total() > 3 * len(labels)
+        values = sorted(value for value in map(as_number, labels) if value is not None)
+        if len(values) > max(_MOST_NUMBERS, 0.9 * len(labels)) and not are_codes:
+            middle = values[len(values) // 2]
+            example = f'--classes "low=..{middle:.15g},high=*"'
+            raise InputError(
+                f"{found} numbers; merge them into ranges, as in {example}, or name the column of "
+                f"classes with --label. {cure}"
+            )
+
     def _check(self, sizes: Counter[str]) -> None:
         """Raise InputError for labels that make no sense as classes."""
         rows, cure = sizes.total(), ", or give --exact-labels if these are the classes"
@@ -192,6 +234,16 @@ class Classes:
         advice = f"name the column of classes with --label{cure}"
         return InputError(f"Column {self._column!r} {finding}; {advice}.")
 
+    def _weights(self, meanings: list[tuple[dict[str, float], float]]) -> dict[str, float]:
+        """Return the weight of each class in a row. Labels that are left out start with NUL."""
+        weights: dict[str, float] = defaultdict(float)
+        for meaning, weight in meanings:
+            for label, share in meaning.items():
+                name = self._chosen.get(label, f"\0{label}")
+                both = weights[name], weight * share
+                weights[name] = max(both) if self.multilabel else sum(both)
+        return weights
+
     def apply(self, rows: list[Weights], places: Array) -> tuple[ArrowArray, Shares | None, Array]:
         """Return the labels and shares of the rows whose classes are kept, and a mask of those."""
         values = np.zeros((len(rows), len(self._kept) if self.soft else 0))
@@ -199,7 +251,7 @@ class Classes:
         wanted = np.ones(len(rows), bool)
         for index, row in enumerate(rows):
             meanings = [(self._meanings.get(label, {}), w) for label, w in (row or {}).items()]
-            weights = {name: w * share for each, w in meanings for name, share in each.items()}
+            weights = self._weights(meanings)
             # Data frames save an empty cell as null, which among lists would mean unlabelled.
             is_empty = bool(self.separator) if row is None else not any(map(label_key, row))
             if weights or (self.multilabel and is_empty):
@@ -217,16 +269,3 @@ class Classes:
         kept = places[wanted[places]]
         shares = Shares(list(self._kept), values[kept]) if self.soft else None
         return column.take(numbers(kept)), shares, wanted[places]
-
-
-def _chosen(keep: tuple[str, ...] | int | None, sizes: Counter[str]) -> Collection[str]:
-    largest = sorted(sizes, key=lambda name: (-sizes[name], label_key(name), name))
-    if isinstance(keep, int):
-        if keep < 1:
-            raise InputError(f"--classes is {keep}; give a number of 1 or more, or class names.")
-        return largest[:keep]
-    for name in (names := align_labels(keep or (), largest)):
-        if name not in sizes:
-            choices = listed(difflib.get_close_matches(name, largest[:2000]) or largest)
-            raise InputError(f"There is no class {name!r}; give --classes some of {choices}.")
-    return set(names or largest)

@@ -130,6 +130,7 @@ class Layout:
         """Whether the delimiter separates columns, or is only punctuation in lines of prose."""
         # Plain lines have a column called `text`, which is also number 1.
         asked = set(request.text) - {"text"} | set(request.keep) - {"text", "1"}
+        asked |= set(request.fields)
         if self.total < 2 or asked or request.header or self.names > 1:
             return self.total > 1
         if request.labelled:

@@ -21,6 +21,27 @@ LABEL_NAMES = (
 )
 _ASPECTS = ("name", "code", "id", "index")  # as in `class_name`
 OTHER_NAMES = ("id ids uuid index key date time timestamp url author user name split fold file",)
+DATE_WORDS = {
+    "date",
+    "datetime",
+    "timestamp",
+    "created",
+    "datum",
+    "fecha",
+    "дата",
+    "التاريخ",
+    "日期",
+}
+NOT_THE_ROWS_DATE = {
+    "birth",
+    "birthday",
+    "birthdate",
+    "dob",
+    "born",
+    "expiry",
+    "expires",
+    "version",
+}
 FILE_COLUMN = "file"  # what tells a file's name from those of the others
 SPLIT_PARTS = dict.fromkeys(["val", "valid", "validation", "dev", "eval"], "validation")
 SPLIT_PARTS |= dict.fromkeys(["train", "training"], "train")

@@ -77,7 +77,7 @@ class JsonTable(RecordTable):
             self._top = find_top(rows, request)
         keys = dict.fromkeys(chain.from_iterable(map(_record, sample)))
         # A field that is asked for may first appear further on.
-        missing = {name for name in (*request.text, *request.label_columns) if name not in keys}
+        missing = set(request.asked_columns) - keys.keys()
         for values in self._values(Log()) if missing and not self._wrapped else ():
             keys |= dict.fromkeys(sorted(missing & set().union(*map(_record, values))))
         self._keys = list(keys)

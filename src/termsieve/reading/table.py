@@ -1,7 +1,7 @@
 """The `Table` interface of every format, and the log of repairs made while reading."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeAlias
 
 import pyarrow as pa
@@ -52,7 +52,9 @@ class Table:
     text_column: int | None = None
     label_column: int | None = None
     lists_mean_multilabel = True  # False where labels are lists even if every row has just one
+    size = 0  # its rows, once they have all been read
     untidy = False  # whether people edit it, and may leave empty rows, totals and further headers
+    point_is_usual = True  # whether `1.234` has decimals, unless other cells show that it has not
 
     def __init__(self, name: str, header: Sequence[str], width: int = 0) -> None:
         if (width := width or len(header)) > limits.MAX_COLUMNS:
@@ -64,23 +66,39 @@ class Table:
         self.name, self.columns = name, [cell or str(i) for i, cell in enumerate(names, 1)]
         self.class_names: dict[str, Sequence[str]] = {}  # by column, for labels stored as numbers
         self.added: dict[int, ArrowArray] = {}  # columns from outside the file; a scalar fills one
+        self.derived: dict[int, tuple[int, Callable[[ArrowArray], ArrowArray]]] = {}
 
     def add(self, name: str, values: ArrowArray) -> None:
         """Add a column that comes from the file's path, or from another file."""
         self.added[len(self.columns)] = values
         self.columns.append(name)
 
+    def derive(self, name: str, source: int, convert: Callable[[ArrowArray], ArrowArray]) -> None:
+        """Add a column that is computed from another."""
+        self.derived[len(self.columns)] = source, convert
+        self.columns.append(name)
+
+    def source_of(self, index: int) -> int:
+        """Return the column that another is computed from, or else that column itself."""
+        return self.derived[index][0] if index in self.derived else index
+
     def batches(self, wanted: Sequence[int], log: Log) -> Iterator[Columns]:
         """The wanted columns, which are distinct, in that order and a bounded part at a time."""
-        own, done = [index for index in wanted if index not in self.added] or [0], 0
+        sources = dict.fromkeys(map(self.source_of, wanted))
+        own = [index for index in sources if index not in self.added] or [0]
+        done = 0
         for batch in self._batches(own, log) if wanted else ():
             columns, rows = dict(zip(own, batch, strict=True)), len(batch[0])
             for index, values in self.added.items():
                 fills = isinstance(values, pa.Scalar)
                 columns[index] = pa.repeat(values, rows) if fills else values.slice(done, rows)
+            for index in self.derived.keys() & wanted:
+                source, convert = self.derived[index]
+                columns[index] = convert(columns[source])
             done += rows
             for start in range(0, rows, limits.BATCH_ROWS):
                 yield [columns[index].slice(start, limits.BATCH_ROWS) for index in wanted]
+        self.size = done
 
     def _batches(self, wanted: Sequence[int], log: Log) -> Iterator[Columns]:
         raise NotImplementedError

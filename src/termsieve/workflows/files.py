@@ -2,11 +2,14 @@
 
 import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
 
 from termsieve.reading import ReadOptions, Source, open_data
 from termsieve.streaming.cluster import Cluster, connected
@@ -28,12 +31,16 @@ class Resources:
 
 
 def read_options_of(reading: dict[str, Any]) -> ReadOptions:
-    """Turn a Python caller's keyword arguments into options. `text` may be a single name."""
+    """Turn a Python caller's keyword arguments into options. A single name needs no tuple."""
     for name in reading:
         check_name("option for reading", name, vars(ReadOptions()))
-    text = reading.get("text", ())
-    given: dict[str, Any] = {"text": (text,) if isinstance(text, str) else tuple(text)}
-    return ReadOptions(**reading | given)
+    given = dict(reading)
+    if isinstance(where := given.get("where"), Mapping):
+        choices = {name: [x] if np.ndim(x) == 0 else x for name, x in where.items()}
+        given["where"] = [f"{name}={x}" for name, values in choices.items() for x in values]
+    for name in given.keys() & {"text", "fields", "where"}:
+        given[name] = (given[name],) if isinstance(given[name], str) else tuple(given[name] or ())
+    return ReadOptions(**given)
 
 
 @contextmanager
@@ -92,11 +99,11 @@ def out_of_scope_texts(paths: Sequence[str], training: ReadOptions) -> list[str]
     return texts
 
 
-def _shared_paths(paths: Sequence[str], scheduler: Any) -> list[str]:
+def _shared_paths(paths: Sequence[str], scheduler: Any) -> Sequence[str]:
     """Make paths absolute for workers, who have working folders of their own."""
+    if scheduler is None or isinstance(paths, pa.Table):
+        return paths
     names = [os.fspath(path) for path in ([paths] if isinstance(paths, str | Path) else paths)]
-    if scheduler is None:
-        return names
     return [name if name == "-" else str(Path(name).expanduser().absolute()) for name in names]
 
 
@@ -104,7 +111,7 @@ def corpus_names(corpora: Sequence[Sequence[str]]) -> list[str]:
     """Name each corpus. Folders, which a report should not give away, are shown only if needed."""
     short = [
         ("standard input" if paths[0] == "-" else Path(paths[0]).resolve().name)
-        + f" and {len(paths) - 1} more" * (len(paths) > 1)
+        + (f" and {len(paths) - 1} more" if paths[1:] else "")
         for paths in corpora
     ]
     names = short if len(set(short)) == len(short) else [paths[0] for paths in corpora]
