@@ -265,3 +265,12 @@ def test_unused_columns_follow_the_rows_asked_for(table, tmp_path, small_blocks)
         unused = source.unused_columns(source.read().rows[::-1])
     meant = {name: expected(table)[1][name][::-2] for name in ("amount", "team")}
     assert {name: column.to_pylist() for name, column in unused.items()} == meant
+
+
+def test_kept_columns_can_keep_their_types(load, table, tmp_path):
+    table.to_parquet(tmp_path / "t.parquet")
+    found = load(
+        tmp_path / "t.parquet", keep=tuple(table), keep_types=True, fields=FIELDS, time=None
+    )
+    pd.testing.assert_frame_equal(pa.table(found.batch.kept).to_pandas(), table)
+    assert values([found.batch]) == expected(table)

@@ -62,7 +62,7 @@ def chosen_classes(
     if isinstance(choice, int) and choice < 1:
         raise InputError(f"--classes is {choice}; give a number of 1 or more, or class names.")
     if isinstance(choice, int) or not choice:
-        return {label: label for label in labels[: choice or None]}
+        return {label: label for label in (labels[:choice] if isinstance(choice, int) else labels)}
     groups, found = _groups(choice, labels), dict[str, str]()
     for typed, items in sorted(groups.items(), key=lambda group: _REST in group[1]):
         (name,) = align_labels([typed], known if items else labels)

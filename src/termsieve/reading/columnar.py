@@ -12,7 +12,8 @@ import pyarrow.parquet as pq
 from termsieve.reading import limits
 from termsieve.reading.files import File
 from termsieve.reading.records import RecordTable, flattened
-from termsieve.reading.table import Columns, Log
+from termsieve.reading.table import STORED, Columns, Log
+from termsieve.support.arrays import ArrowArray
 from termsieve.support.arrow import as_cells
 from termsieve.support.errors import InputError
 
@@ -35,6 +36,7 @@ class ColumnarTable(RecordTable):
                 pairs = chain.from_iterable(row.items() for row in _records(first, field))
                 self._fields |= {k: field for k, v in pairs if not isinstance(v, bytes | None)}
         super().__init__(name, list(self._fields))
+        self.typed = [i for i, key in enumerate(self._fields) if key in first.schema.names]
         with suppress(ValueError, LookupError, TypeError, AttributeError):
             features = json.loads(first.schema.metadata[b"huggingface"])["info"]["features"]
             for column, feature in features.items():
@@ -42,12 +44,19 @@ class ColumnarTable(RecordTable):
                 self.class_names[column] = list(map(str, item.get("names", ())))
 
     def _batches(self, wanted: Sequence[int], log: Log) -> Iterator[Columns]:
-        columns = list(map(list(self._fields.items()).__getitem__, wanted))
+        fields = list(self._fields.items())
+        columns = [fields[index % STORED] for index in wanted]
         for batch in self._read(list({field or n for n, field in columns})):
             batch.validate(full=True)  # the formats do not promise that strings are UTF-8
             rows = {field: _records(batch, field) for field in {f for _, f in columns if f}}
             nested = {n: [row.get(n) for row in rows[f]] for n, f in columns if f}
-            yield [self._column(nested[n], log) if f else as_cells(batch[n]) for n, f in columns]
+            yield [
+                batch[name] if index >= STORED else self._cells(batch, name, nested, log)
+                for index, (name, _) in zip(wanted, columns, strict=True)
+            ]
+
+    def _cells(self, batch: Any, name: str, nested: dict[str, list[Any]], log: Log) -> ArrowArray:
+        return self._column(nested[name], log) if name in nested else as_cells(batch[name])
 
 
 def parquet_batches(file: File, names: list[str] | None) -> Iterator[Any]:

@@ -113,7 +113,7 @@ class ColumnFinder:
         if {self._table.source_of(c.index) for c in label} & {c.index for c in fields}:
             raise InputError("--field and --label name the same column; give each its own.")
         taken = {split, group, *(column.index for column in (*text, *label, *fields))}
-        taken |= {time and time.index, *self._table.derived}
+        taken |= {time.index if time else None, *self._table.derived}
         free = [column for column in self._all if column.index not in taken]
         label = label or self._named_label(free)
         text = text or self._text([column for column in free if column not in label])

@@ -21,6 +21,7 @@ class ReadOptions:
     split: str | Literal[False] | None = None  # False: ignore any column that marks test rows
     group: str | None = None
     keep: tuple[str, ...] = ()
+    keep_types: bool = False  # kept columns stay as Parquet or Arrow stores them, not strings
     time: str | Literal[False] | None = False  # None: the one evident column of dates, if any
     fields: tuple[str, ...] = ()
     number_fields: tuple[str, ...] | None = None  # of a model's fields; the rest are categories

@@ -23,7 +23,7 @@ from termsieve.reading.formats import open_tables
 from termsieve.reading.labels import Classes, Shares
 from termsieve.reading.names import FILE_COLUMN, LABEL_NAMES, is_number, name_key, name_rank
 from termsieve.reading.options import ReadOptions
-from termsieve.reading.table import EMPTY_ROWS, Log, Table, listed
+from termsieve.reading.table import EMPTY_ROWS, STORED, Log, Table, listed
 from termsieve.reading.values import Values, add_periods
 from termsieve.support.arrays import Array, ArrowArray
 from termsieve.support.arrow import TEXT, as_text, numbers, scalar, to_numpy
@@ -100,7 +100,7 @@ class _Survey:
 
 
 def open_data(paths: Sequence[str], request: ReadOptions = ReadOptions()) -> "Source":  # noqa: B008
-    """Open files, folders, patterns, `-` or an Arrow table. Use the result in a `with` statement."""
+    """Open files, folders, patterns, `-` or an Arrow table, for use in a `with` statement."""
     with ExitStack() as cleanup:
         log = Log()
         parts: list[Roles] = []
@@ -294,7 +294,9 @@ class Source:
             used |= {*roles.text, roles.group} if whole or tidying else set()
             own = {table.source_of(index) for index in used if index is not None}
             further = [roles.time, *roles.fields, *(index for index, _ in roles.where)]
-            further += roles.keep if whole else []  # none of these makes a row worth keeping
+            further += (
+                self._kept_columns(roles) if whole else []
+            )  # none of these makes a row worth keeping
             wanted = sorted(index for index in {*own, *used, *further} if index is not None)
             with blamed_on(table.name):
                 for batch, following in pairwise(chain(table.batches(wanted, log), [[]])):
@@ -302,6 +304,10 @@ class Source:
                     cells[_ROW] = numbers(np.arange(len(batch[0])) + done + 1)
                     done += len(batch[0])
                     yield roles, _tidy(table, cells, own, not following, log) if tidying else cells
+
+    def _kept_columns(self, roles: Roles) -> list[int]:
+        typed = roles.table.typed if self._request.keep_types else ()
+        return [index + STORED if index in typed else index for index in roles.keep]
 
     def _surveyed(self, parts: Iterable[tuple[Roles, Cells]] | None = None) -> _Survey:
         values = Values(_time_column(self._parts), self.field_names, self._request)
@@ -343,7 +349,8 @@ class Source:
 
         is_test = classes.split.is_test(roles, cells) if classes.split.used else None
         groups = None if roles.group is None else plain(roles.group)
-        kept = dict(zip(self.kept_names, map(plain, roles.keep), strict=False))
+        columns = (cells[i] if i >= STORED else plain(i) for i in self._kept_columns(roles))
+        kept = dict(zip(self.kept_names, columns, strict=False))
         times, fields = values.times(roles, cells, len(texts)), values.fields(roles, cells)
         rows = to_numpy(cells[_ROW])
         return Batch(texts, labels, is_test, groups, kept, shares, times, fields, rows)

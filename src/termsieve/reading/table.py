@@ -1,7 +1,7 @@
 """The `Table` interface of every format, and the log of repairs made while reading."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import TypeAlias
 
 import pyarrow as pa
@@ -12,6 +12,7 @@ from termsieve.support.errors import InputError
 
 Columns: TypeAlias = list[ArrowArray]  # each of large_string, or a large_list of it
 
+STORED = 1 << 20  # added to the number of a `typed` column, asks for it as it is stored
 EMPTY_ROWS = "Skipped {} with no text and no label."
 
 
@@ -53,6 +54,7 @@ class Table:
     label_column: int | None = None
     lists_mean_multilabel = True  # False where labels are lists even if every row has just one
     size = 0  # its rows, once they have all been read
+    typed: Collection[int] = ()  # the columns that are stored with a type of their own
     untidy = False  # whether people edit it, and may leave empty rows, totals and further headers
     point_is_usual = True  # whether `1.234` has decimals, unless other cells show that it has not
 
