@@ -42,7 +42,7 @@ class Output:
             )
         if form is None and extension in _UNWRITTEN:
             raise InputError(
-                f"termsieve writes no .{extension} files; write to a .csv or .json file."
+                f"This command writes no .{extension} files; write to a .csv or .json file."
             )
         implied = extension if extension in ("csv", "json") else default
         return cls(path, cast(Format, form or implied))

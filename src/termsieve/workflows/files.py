@@ -18,6 +18,7 @@ from termsieve.support.memory import MemoryBudget
 
 if TYPE_CHECKING:  # `inspect` has no need of numba
     from termsieve.model.contents import Metadata
+    from termsieve.text.settings import Field
 
 log = logging.getLogger("termsieve")
 
@@ -45,13 +46,24 @@ def read_options_of(reading: dict[str, Any]) -> ReadOptions:
 
 @contextmanager
 def opened(
-    paths: Sequence[str], read_options: ReadOptions, about: "Metadata | None" = None
+    paths: Sequence[str],
+    read_options: ReadOptions,
+    about: "Metadata | None" = None,
+    fields: Sequence["Field"] = (),
 ) -> Iterator[Source]:
-    """Open data. With a model's metadata, the columns that it learned from are tried first."""
+    """Open data. With a model's metadata, the columns that it learned from are tried first.
+
+    A model's `fields` must all be there, and each is read as the kind that the model knows.
+    """
+    if fields:
+        numbers = tuple(field.name for field in fields if field.kind == "number")
+        names = tuple(field.name for field in fields)
+        read_options = replace(read_options, fields=names, number_fields=numbers)
     if about is not None:
         read_options = replace(
             read_options, text_hint=about.text_columns, label_hint=about.label_column
         )
+        read_options = replace(read_options, time_hint=about.time_column)
         if read_options.labelled and read_options.label_separator is None:
             read_options = replace(read_options, label_separator=about.label_separator)
     with open_data(paths, read_options) as source:
@@ -71,10 +83,11 @@ def streamed(
     read_options: ReadOptions,
     resources: Resources,
     about: "Metadata | None" = None,
+    fields: Sequence["Field"] = (),
 ) -> Iterator[tuple[Source, Cluster | None]]:
     """Open data, and connect to the scheduler whose workers will read it."""
     with (
-        opened(_shared_paths(paths, resources.scheduler), read_options, about) as source,
+        opened(_shared_paths(paths, resources.scheduler), read_options, about, fields) as source,
         connected(resources.scheduler) as cluster,
     ):
         yield source, cluster
