@@ -65,6 +65,14 @@ def test_a_files_ending_sets_its_format(cli, example_file, tmp_path):
         assert text in (tmp_path / name).read_text(encoding="utf-8")
 
 
+def test_a_folder_gets_a_file_for_each_table(cli, example_file, tmp_path):
+    for _ in range(2):
+        how = "--measure", "accuracy,recall", "--tables", "scores,time", "-o", f"{tmp_path}/t/"
+        assert "Use " in cli("compare", example_file, *QUICK, *how)
+    names = ["tab-support-csv-nb-recall.tex", "tab-support-csv-nb.tex", "tab-time.tex"]
+    assert sorted(path.name for path in (tmp_path / "t").iterdir()) == names
+
+
 def test_a_test_file_may_spell_the_labels_its_own_way(cli, example, part):
     training, test = part("a.csv", slice(300)), part("b.csv", slice(300, None), str.upper)
     row = as_json(cli, training, "--test", test, *QUICK)["results"][0]
@@ -142,6 +150,11 @@ def test_every_table_names_the_weighting(cli, example_file, form):
         ("--rank-at svm", "no classifier in this comparison"),
         ("--rank-figure r.pdf", "two or more"),
         ("--figure f.pdf --figure-width 12", "give column, page"),
+        ("--tables scors", "did you mean scores"),
+        ("--tables time -o t.csv", "leave it out for csv"),
+        ("-o tables/ --format csv", "A folder gets LaTeX"),
+        ("-o no/tables/", "There is no folder no"),
+        ("--measure accuracy,f1", "no measure 'f1'"),
         ("-o t.svg --format csv", "cannot hold this result"),
         ("-o t.csv --per-fold --per-class", "one table"),
     ],

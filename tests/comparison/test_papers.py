@@ -32,6 +32,15 @@ def test_every_method_of_an_experiment_runs(example, name):
     assert found.settings["recipe"] == name
 
 
+@pytest.mark.parametrize(
+    ("methods", "against"),
+    [(["ig", "mrf-pruned"], "mrf-pruned"), ({"IG": "ig", "M": "mrf-pruned"}, "M"), (["ig"], None)],
+)
+def test_a_recipe_tests_against_its_own_method_while_that_runs(example, methods, against):
+    found = ts.compare(*example, recipe="mrf", methods=methods, k=9, classifiers="knn", cv=2)
+    assert found.to_dict()["against"] == against
+
+
 def test_a_baseline_keeps_its_prefilter_at_any_size():
     def options(**given):
         return study(methods=["ga"], **given).configs[0].settings.method_options

@@ -1,27 +1,16 @@
 from itertools import combinations
 
 import numpy as np
-import pandas as pd
 import pytest
-import scikit_posthocs as posthocs
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import precision_recall_fscore_support, roc_auc_score
 
 import termsieve as ts
 from termsieve.comparison.measures import roc_auc, stability
-from termsieve.comparison.statistics import (
-    corrected_stability,
-    critical_difference,
-    friedman,
-    holm,
-    nemenyi,
-    paired_t_test,
-    wilcoxon,
-)
+from termsieve.comparison.statistics import corrected_stability, holm, paired_t_test
 from termsieve.counts.targets import encode_targets
-from termsieve.report.charts import rank_groups
 
 GRID = {"methods": ["ig", "df", "mi"], "k": [20, 100], "classifiers": "nb"}
 seeds = st.integers(0, 10**6)
@@ -88,89 +77,6 @@ def test_students_sleep_data():
 def test_differences_that_never_vary():
     assert paired_t_test(np.zeros(5)) == 1
     assert paired_t_test(np.full(5, 0.25)) < 1e-9
-    assert friedman(np.ones((3, 4))).p == 1
-
-
-@given(seeds, st.integers(2, 8), st.integers(3, 6))
-def test_friedman_is_scipys_even_with_ties(seed, corpora, methods):
-    table = np.random.default_rng(seed).integers(0, 5, (corpora, methods)).astype(float)
-    table[0, :2] = 0, 1
-    found, expected = friedman(table), stats.friedmanchisquare(*table.T)
-    assert found.statistic == pytest.approx(expected.statistic, abs=1e-9)
-    assert found.p == pytest.approx(expected.pvalue, abs=1e-6)
-    assert found.mean_ranks == pytest.approx(stats.rankdata(-table, axis=1).mean(axis=0))
-
-
-@settings(max_examples=15)
-@given(seeds, st.integers(2, 12), st.integers(3, 6))
-def test_nemenyi_is_scikit_posthocs(seed, corpora, methods):
-    table = np.random.default_rng(seed).integers(0, 9, (corpora, methods)).astype(float)
-    ranks = friedman(table).mean_ranks
-    found = [nemenyi(ranks[0] - other, methods, corpora) for other in ranks]
-    assert found == pytest.approx(posthocs.posthoc_nemenyi_friedman(table)[0].tolist(), abs=1e-6)
-
-
-def test_demsars_critical_values():
-    for methods, q in (2, 1.960), (4, 2.569), (10, 3.164):  # Table 5a of Demšar (2006)
-        expected = q * np.sqrt(methods * (methods + 1) / (6 * 14))
-        assert critical_difference(methods, 14) == pytest.approx(expected, abs=1e-3)
-
-
-def test_iman_and_davenports_form_is_an_analysis_of_variance_of_the_ranks():
-    table = np.random.default_rng(0).random((7, 4))
-    ranks = stats.rankdata(table, axis=1)
-    between, residual = ranks.mean(axis=0) - 2.5, ranks - ranks.mean(axis=0)
-    f = (7 * (between**2).sum() / 3) / ((residual**2).sum() / 18)
-    assert friedman(table).iman_davenport_p == pytest.approx(stats.f.sf(f, 3, 18))
-
-
-def test_wilcoxon_by_counting_signs():
-    assert wilcoxon(np.arange(1.0, 7)) == pytest.approx(2 / 2**6)
-    assert wilcoxon(np.array([-1.0, 2, 3, 4, 5, 6])) == pytest.approx(4 / 2**6)
-    assert wilcoxon(np.zeros(4)) == 1
-
-
-def test_the_diagram_joins_only_the_longest_runs():
-    assert rank_groups([1, 1.5, 2.2, 2.4, 5], 1) == [(1, 1.5), (1.5, 2.4)]
-
-
-@pytest.fixture(scope="module")
-def thirds(example):
-    texts, labels = example
-    return {str(n): (texts[n::3], labels[n::3]) for n in range(3)}
-
-
-@pytest.mark.parametrize(
-    ("rank_at", "k", "classifier"), [(None, 100, "nb"), ((20, "bernoulli-nb"), 20, "bernoulli-nb")]
-)
-def test_methods_alone_are_ranked_at_one_setting(thirds, rank_at, k, classifier):
-    grid = GRID | {"classifiers": ["nb", "bernoulli-nb"]}
-    found = ts.compare(thirds, **grid, cv=3, rank_at=rank_at)
-    rows = [r for r in found.results if (r["k"], r["classifier"]) == (k, classifier)]
-    table = {n: [r["macro_f1"] for r in rows if r["name"] == n] for n in GRID["methods"]}
-    ranks, by_corpus = found.friedman, np.array([*table.values()]).T
-    assert sorted(each["name"] for each in ranks["ranks"]) == sorted(table)
-    assert ranks["p"] == pytest.approx(stats.friedmanchisquare(*table.values()).pvalue)
-    long = pd.DataFrame(table).melt()
-    expected = {
-        "nemenyi_p": posthocs.posthoc_nemenyi_friedman(pd.DataFrame(by_corpus, columns=[*table])),
-        "wilcoxon_p": posthocs.posthoc_wilcoxon(long, "value", "variable"),
-        "wilcoxon_holm_p": posthocs.posthoc_wilcoxon(long, "value", "variable", p_adjust="holm"),
-    }
-    assert len(ranks["pairs"]) == 3
-    for pair in ranks["pairs"]:
-        for name, p in expected.items():
-            assert pair[name] == pytest.approx(p[pair["first"]][pair["second"]])
-    assert f"Mean rank over 3 corpora at {k} terms with {classifier}" in str(found)
-    assert {row["against"] for row in found.wins} == {ranks["ranks"][0]["name"]}
-
-
-def test_a_method_without_that_size_is_not_ranked_unless_it_sets_its_own(thirds):
-    sizes = {"ig": [20], "df": [20], "mi": [30], "chi2": ["auto"]}
-    grid = {"methods": [*sizes], "k": sizes, "options": {"chi2": {"percent": 5}}}
-    ranks = ts.compare(thirds, **grid, classifiers="nb", cv=2).friedman
-    assert {each["name"] for each in ranks["ranks"]} == {"ig", "df", "chi2"}
-    assert (ranks["k"], ranks["left_out"]) == (20, ["mi"])
 
 
 @given(seeds, st.integers(2, 6))

@@ -3,15 +3,19 @@
 import re
 import shutil
 import subprocess
+from collections import Counter
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from matplotlib.figure import Figure
 from matplotlib.image import imread
 
 import termsieve as ts
 from termsieve.report.charts import score_drawing
-from termsieve.report.latex import latex
+from termsieve.report.latex import latex, latex_tables
+from termsieve.report.printed import Table, cells
+from termsieve.report.rank_chart import rank_drawing
 
 ODD = r"[*] a_b 5% \x{}^~&#$<>|"
 QUICK = {"classifiers": "nb", "cv": 3}
@@ -26,11 +30,11 @@ def found(example):
     return ts.compare(corpora, methods=methods, k=[10, 30, 100], **QUICK, against="IG")
 
 
-def compiled(source, folder, options="onecolumn"):
+def compiled(source, folder, options="onecolumn", kind="article"):
     """Return pdfLaTeX's complaints about the layout. An error fails the test."""
     if not shutil.which("pdflatex"):
         pytest.skip("pdflatex is not on PATH")
-    document = rf"\documentclass[{options}]{{article}}\usepackage{{booktabs}}\begin{{document}}x"
+    document = rf"\documentclass[{options}]{{{kind}}}\usepackage{{booktabs}}\begin{{document}}x"
     (folder / "t.tex").write_text(f"{document}\n{source}\n\\end{{document}}", encoding="utf-8")
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "t.tex"]
     for _ in range(2):
@@ -40,25 +44,95 @@ def compiled(source, folder, options="onecolumn"):
     return re.findall(r"Overfull.*|.*too large.*|.*multiply.defined.*", log)
 
 
-@pytest.mark.parametrize("columns", ["onecolumn", "twocolumn"])
-def test_the_latex_compiles_and_fits(found, tmp_path, columns):
-    assert compiled(found.to_latex(per_class=True), tmp_path, columns) == []
+LAYOUTS = [("onecolumn", "article"), ("twocolumn", "article"), ("3p,twocolumn", "elsarticle")]
 
 
-def test_large_tables_are_cut_to_fit_and_any_script_compiles(example, tmp_path):
-    labels = [f"{label} ሰላም مرحبا {n % 8}" for n, label in enumerate(example[1])]
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_the_latex_compiles_and_fits(found, tmp_path, layout):
+    assert compiled(found.to_latex(per_class=True), tmp_path, *layout) == []
+
+
+def test_each_table_has_a_file_that_stands_alone(found, tmp_path):
+    paths = found.save_tables(tmp_path / "tables")
+    whole = re.findall(r"^\\fittedtable\{tab:(.*?)\}", found.to_latex(), re.M)
+    assert [path.name for path in paths] == [f"tab-{label}.tex" for label in whole]
+    assert {"corpora", "time", "a-b-nb", "a-b-nb.2", "a-b-terms", "a-b-overlap"} < set(whole)
+    source = "".join(rf"\input{{tables/{path.name}}}" for path in reversed(paths))
+    assert compiled(source, tmp_path, "5p,twocolumn", "elsarticle") == []
+
+
+def test_large_tables_fit_and_any_script_compiles(example, tmp_path):
+    labels = [f"{label} ሰላም مرحبا {n % 14}" for n, label in enumerate(example[1])]
     methods = ["ig", "df", "chi2", "dfs", "gini", "bns", "mi", "gss"]
     found = ts.compare(example[0], labels, methods=methods, k=[5, 10, 20, 40, 80, 160], **QUICK)
     with pytest.warns(ts.TermsieveWarning, match="script that pdfLaTeX lacks"):
         source = found.to_latex(per_class=True)
-    assert "(continued)" in source
-    assert source.count("{ሰላም مرحبا}") % len(set(labels)) == 0
+    assert re.findall(r"fittedtable\{(.*?)\}.*\(continued\)", source) == ["tab:texts-classes:2"]
+    assert source.count("{ሰላም مرحبا}") == len(set(labels))
     everything = latex(" ".join(map(chr, range(0x20, 0x400))))
     assert compiled(source + rf"\begin{{flushleft}}{everything}\end{{flushleft}}", tmp_path) == []
 
 
+def test_more_tables_than_latex_can_keep_waiting(tmp_path):
+    wide = [Table(("t",), "A table.", [cells(["a" * 60, n])]) for n in range(120)]
+    assert compiled(latex_tables(wide, []), tmp_path, "twocolumn") == []
+
+
+def test_the_tables_of_corpora_terms_and_overlap(found, example):
+    texts, labels = map(np.array, example)
+    chosen = {"ig": [], "chi2": []}
+    for training, _ in found.splits:
+        counter = ts.TermVectorizer()
+        counts, names = counter.fit_transform(texts[training]), counter.get_feature_names_out()
+        for method, own in chosen.items():
+            own.append(
+                [*names[ts.FilterSelector(method, 30).fit(counts, labels[training]).columns_]]
+            )
+    shared = [len({*a} & {*b}) / len({*a, *b}) for a, b in zip(*chosen.values(), strict=True)]
+    overlap = found.to_frame("overlap").set_index(["corpus", "first", "second"])["overlap"]
+    assert overlap["A b", "IG", "χ²"] == pytest.approx(np.mean(shared))
+
+    def place(term):
+        return sum(own.index(term) if term in own else 30 for own in chosen["ig"])
+
+    best = sorted(map(place, {term for own in chosen["ig"] for term in own}))[:10]
+    assert [*map(place, found.first_terms[0]["terms"])] == best
+
+    counts, sizes = ts.TermVectorizer().fit_transform(texts), Counter(labels).values()
+    row = [438, len(sizes), min(sizes), max(sizes), f"{counts.sum() / 438:.1f}"]
+    row.append(f"{counts.shape[1]:,}")
+    assert f"| A b | {' | '.join(map(str, row))} |" in found.to_markdown(tables="corpora")
+
+
+def test_a_further_measure_has_the_tables_that_it_would_have_alone(example):
+    grid = {"methods": ["ig", "mi"], "k": [10, 30], "against": "ig", **QUICK}
+    both = ts.compare(*example, measure=["macro-f1", "accuracy"], **grid)
+    alone = ts.compare(*example, measure="accuracy", **grid)
+    assert both.to_text(tables="scores").endswith("\n" + alone.to_text(tables="scores"))
+    assert "macro-F1 of nb" in str(both)
+    assert "accuracy of nb" in str(both)
+
+
+@pytest.mark.parametrize(
+    ("given", "offered"),
+    [
+        ({}, "word parts, phrases, signs and digit patterns."),
+        ({"digits": False, "symbols": False}, "word parts and phrases."),
+    ],
+)
+def test_the_caption_says_what_else_the_sieve_may_choose(example, given, offered):
+    found = ts.compare(*example, methods=["sieve", "ig"], k=5, **QUICK, **given)
+    assert f"Only sieve may also choose {offered}" in found.to_latex(tables="scores")
+
+
+def test_the_diagram_shows_the_tested_method_in_bold(found):
+    rank_drawing(found.friedman, None).draw(figure := Figure())
+    bold = [text.get_text() for text in figure.axes[0].texts if text.get_weight() == "bold"]
+    assert [text.split()[0] for text in bold] == ["IG"]
+
+
 def test_marks_and_tallies_follow_the_tests(found):
-    table = found.to_latex().split(r"\label{tab:a-b-nb}")[1].split(r"\bottomrule")[0]
+    table = found.to_latex().split("{tab:a-b-nb}")[1].split(r"\bottomrule")[0]
     rows = {line.split(" & ")[0]: line[:-3].split(" & ")[1:] for line in table.splitlines()}
     tests = [t for t in found.significance if (t["corpus"], t["name"]) == ("A b", ODD)]
     wins = [test["outcome"] == "win" for test in tests]

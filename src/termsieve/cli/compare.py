@@ -1,5 +1,6 @@
 """The command that compares methods."""
 
+import os
 import shlex
 from contextlib import ExitStack
 from pathlib import Path
@@ -13,7 +14,7 @@ from termsieve.cli.output import Output, check_outputs, route_output
 from termsieve.support.errors import InputError
 
 _FORMS = {".csv": "csv", ".json": "json", ".md": "markdown", ".tex": "latex"}
-_LISTS = ("methods", "k", "classifiers", "presets", "holdout", "rank_at")
+_LISTS = ("methods", "k", "classifiers", "presets", "holdout", "measure", "rank_at")
 _FILES = ("output", "figure", "rank_figure", "report", "resume")
 
 
@@ -50,15 +51,19 @@ class _Recorded(click.Command):
 @option("--tune", multiple=True, metavar="OWNER.NAME=A,B", help="Choose on inner folds; or auto.")
 @learning.fitting
 @option(
-    "--measure", metavar="NAME", help="macro-f1, accuracy, micro-f1, precision, recall, roc-auc."
+    "--measure",
+    "--measures",
+    multiple=True,
+    metavar="A,B",
+    help="macro-f1, accuracy, micro-f1, precision, recall, roc-auc.  [default: macro-f1]",
 )
 @option("--significance", metavar="TEST", help="corrected, or paired (no correction).")
-@option("--against", metavar="METHOD", help="Count this one's wins.  [default: the best]")
+@option("--against", metavar="METHOD", help="Test the others against this one alone.")
 @option(
     "--rank-at",
     multiple=True,
-    metavar="K,CLASSIFIER",
-    help="Rank over corpora here.  [default: middle size, first classifier]",
+    metavar="K|all,CLASSIFIER",
+    help="Rank over corpora at these, or all sizes.  [default: middle size, first classifier]",
 )
 @option(
     "--format",
@@ -66,7 +71,13 @@ class _Recorded(click.Command):
     type=click.Choice(["table", *_FORMS.values()], case_sensitive=False),
     help="How to write the result.",
 )
-@option("-o", "--output", metavar="FILE", help="Write the result to this file.")
+@option("-o", "--output", metavar="FILE", help="A file; or FOLDER/ for a LaTeX file of each table.")
+@option(
+    "--tables",
+    multiple=True,
+    metavar="A,B",
+    help="Only these: corpora, scores, classes, ranks, pairs, time, terms, overlap; or all.",
+)
 @option("--per-fold", is_flag=True, help="Give CSV and JSON a row for each fold.")
 @option("--per-class", is_flag=True, help="Give the scores of each class.")
 @option("--figure", metavar="FILE", help="Draw the chart as .pdf, .eps, .svg or .png.")
@@ -92,18 +103,23 @@ def compare(data: tuple[str, ...], join: bool, test: tuple[str, ...], **given: A
 
     Each DATA is a corpus: a file, a folder, a quoted pattern, or - for standard input.
     """
-    files, form = {name: given.pop(name) for name in _FILES}, given.pop("form")
+    files = {name: given.pop(name) for name in _FILES}
+    form = given.pop("form")
+    folder = table_folder(files, form)
     check_outputs(*files.values())
     route_output(files, form)
     out = Output.to(files["output"])
     form = form or _FORMS.get(Path(out.path or "").suffix.lower(), "table")
+    tables = _tables(given.pop("tables"), form)
     per_fold, per_class = given.pop("per_fold"), given.pop("per_class")
     if per_fold and per_class and form == "csv":
         raise InputError("CSV holds one table; give --per-fold or --per-class, or use JSON.")
     corpora = [data] if join else [(path,) for path in data]
-    width, quote_texts = given.pop("figure_width"), not given.pop("no_texts")
-    _check_figures(files, width, len(corpora))
-    read_options, names = options.take_read_options(given), _listed(given.pop("names"))
+    width = given.pop("figure_width")
+    quote_texts = not given.pop("no_texts")
+    _check_figures(files, width, len(corpora) > 1 or bool(given["rank_at"]))
+    read_options = options.take_read_options(given)
+    names = _listed(given.pop("names"))
     languages = [None if code == "none" else code for code in _listed(given.pop("language"))]
     own = [_preparation(given, code) for code in languages] if len(languages) > 1 else []
     choices = _choices(given, _preparation(given, languages[0] if len(languages) == 1 else None))
@@ -112,11 +128,11 @@ def compare(data: tuple[str, ...], join: bool, test: tuple[str, ...], **given: A
     found = compare_files(corpora, test, read_options, choices, files["resume"], names, own)
     found.record["command"] = click.get_current_context().meta["command"]
     writers = {
-        "table": lambda: found.to_text(per_class),
+        "table": lambda: found.to_text(per_class, None if folder else tables),
         "csv": lambda: found.to_csv(per_fold, per_class),
         "json": lambda: found.to_json(per_fold, per_class),
-        "markdown": lambda: found.to_markdown(per_class),
-        "latex": lambda: found.to_latex(per_class),
+        "markdown": lambda: found.to_markdown(per_class, tables),
+        "latex": lambda: found.to_latex(per_class, tables),
     }
     with ExitStack() as afterwards:  # a closed pipe or a missing font must cost no other result
         if files["rank_figure"]:
@@ -125,11 +141,34 @@ def compare(data: tuple[str, ...], join: bool, test: tuple[str, ...], **given: A
             afterwards.callback(found.save_figure, files["figure"], width)
         if files["report"]:
             afterwards.callback(found.save_report, files["report"], quote_texts)
-        out.write([writers[form]()])
+        if folder:
+            afterwards.callback(found.save_tables, folder, per_class, tables)
+        out.write([writers["table" if folder else form]()])
 
 
-def _check_figures(files: dict[str, Any], width: str | None, corpora: int) -> None:
-    if files["rank_figure"] and corpora < 2:
+def table_folder(files: dict[str, Any], form: str | None) -> str | None:
+    """Take the output out of `files` if it is a folder, which gets a LaTeX file for each table."""
+    path: str = files["output"] or ""
+    if not (path.endswith(("/", os.sep)) or (path and Path(path).is_dir())):
+        return None
+    if form not in (None, "latex"):
+        raise InputError(f"A folder gets LaTeX tables; for {form}, give the name of a file.")
+    check_outputs(str(Path(path, "tab.tex")) if Path(path).exists() else path)
+    files["output"] = None
+    return path
+
+
+def _tables(given: tuple[str, ...], form: str) -> list[str] | None:
+    from termsieve.report.paper import table_kinds
+
+    if given and form in ("csv", "json"):
+        raise InputError(f"--tables chooses among printed tables; leave it out for {form}.")
+    table_kinds(_listed(given))
+    return _listed(given) or None
+
+
+def _check_figures(files: dict[str, Any], width: str | None, has_ranks: bool) -> None:
+    if files["rank_figure"] and not has_ranks:
         raise InputError("--rank-figure ranks methods over corpora; give two or more.")
     for path in filter(None, (files["figure"], files["rank_figure"])):
         from termsieve.report.figures import figure_format, inches

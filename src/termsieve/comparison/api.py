@@ -12,7 +12,7 @@ import scipy.sparse as sp
 from termsieve.comparison.cells import GridResult
 from termsieve.comparison.experiments import with_experiment
 from termsieve.comparison.grid import MethodConfig, OptionsByName, describe, make_grid, names_of
-from termsieve.comparison.ranks import RankSetting
+from termsieve.comparison.ranks import RankSetting, warn_of_too_few
 from termsieve.comparison.record import formula_hashes
 from termsieve.comparison.results import Comparison
 from termsieve.comparison.runner import run_grid
@@ -50,7 +50,7 @@ def compare(
     options: OptionsByName | None = None,
     classifier_options: OptionsByName | None = None,
     tune: OptionsByName | bool | None = None,
-    measure: str | None = None,
+    measure: Sequence[str] | str | None = None,
     significance: str | None = None,
     against: str | None = None,
     rank_at: Any = None,
@@ -68,10 +68,12 @@ def compare(
 
     Parameters
     ----------
-    texts, labels
-        As for `TermClassifier.fit`. For several corpora, `texts` is a dict from each one's name
-        to `(texts, labels)`, or to a dict of `texts`, `labels` and optionally `groups`, `test`
-        and its own `language`.
+    texts : iterable of str, or dict
+        As for `TermClassifier.fit`. For several corpora, a dict from each one's name to
+        `(texts, labels)`, or to a dict of `texts`, `labels` and optionally `groups`, `test` and
+        its own `language`.
+    labels : array-like, optional
+        A label, or a collection of labels, for each text. Leave it out for several corpora.
     methods : list or dict, default=["sieve", "ig", "chi2", "dfs"]
         Names, functions of the counts, scikit-learn selectors, "lsa", "pca", "hybrid+lsa" or
         "hybrid+pca". A dict gives each a name of your own.
@@ -79,6 +81,7 @@ def compare(
         Numbers of terms, shares of the vocabulary such as "5%", or "auto"; a dict has a list for
         each method. By default, a method that sets its own size is run at that size.
     classifiers : list of str, default=["logistic"]
+        Each is fitted to every selection.
     presets : list of str, optional
         Ways to prepare the texts, from "np0" to "np3"; each method is run with each.
     cv : int, splitter or list of splits, default=5
@@ -91,39 +94,51 @@ def compare(
         Test on these further texts, or on the rows marked True, instead of on folds.
     groups : array, optional
         Rows that share a value stay on one side of every split.
-    options, classifier_options : dict, optional
-        Settings by method and by classifier, as in {"svm": {"C": 10}}. A list of values for a
-        method's option enters the method once with each.
+    options : dict, optional
+        Settings by method, as in {"mrf": {"per_document": 2}}. They include the keyword
+        arguments of your own formula. A list of values enters the method once with each.
+    classifier_options : dict, optional
+        Settings by classifier, as in {"svm": {"C": 10}}.
     tune : dict or True, optional
-        Values that three inner folds choose among, as in {"svm": {"C": [0.1, 1, 10]}}.
-    measure : str, default="macro_f1"
-        What tables, tuning and tests go by; or "accuracy", "micro_f1", "precision", "recall",
-        "roc_auc". `results` has them all.
+        Values that three inner folds choose among, by classifier or by method, as in
+        {"svm": {"C": [0.1, 1, 10]}}. True tries three common values for each classifier.
+    measure : str or list of str, default="macro_f1"
+        Or "accuracy", "micro_f1", "precision", "recall", "roc_auc". Each gets its tables and
+        tests; tuning and the recommendation go by the first. `results` always has them all.
     significance : {"corrected", "paired"}, default="corrected"
         The corrected resampled t-test with Holm's adjustment, or the one-tailed paired t-test
         with no correction. With that, tables also give the MRF paper's test over the sizes.
     against : str, optional
-        The method whose wins, ties and losses are counted; by default, the recommended one or,
-        with several corpora, the one of best mean rank.
-    rank_at : size, classifier or (size, classifier), optional
+        The one method that the others are tested against; tables and figures show it in bold.
+        By default every pair is tested over the corpora, and wins, ties and losses are those
+        of the recommended method or, with several corpora, of the one of best mean rank.
+    rank_at : size, "all", classifier or a list of them, optional
         Where methods are ranked over corpora; by default, the middle size and first classifier.
+        "all" stands for every size.
     recipe : {"mrf", "mrf-long", "itemsets", "dfga", "omp", "ega"}, optional
         Run a paper's experiment. Other arguments override its choices.
     resume : path, optional
         Note finished work in this file, and skip what it holds already.
     random_state : int, default=0
+        Seeds the splits, the searches and the classifiers.
     n_jobs : int, optional
         Threads; by default, all cores. The scores do not depend on it.
     scheduler : Dask client, address or "local", optional
         Spread the folds over its workers.
-    **shared
+    **shared : dict
         `TermClassifier`'s weighting, class_weight, tolerance, whole_words, ngram_range, min_df,
         max_df, language and the other ways to prepare texts, for every cell.
 
+    Returns
+    -------
+    Comparison
+        The scores and tests, which it can give as data frames, LaTeX, figures or a report.
+
     Examples
     --------
+    >>> import termsieve as ts
     >>> texts = [f"{word} number {n}" for n in range(20) for word in ("prize", "lunch")]
-    >>> found = compare(texts, ["spam", "ham"] * 20, methods=["ig"], k=[2], classifiers=["nb"])
+    >>> found = ts.compare(texts, ["spam", "ham"] * 20, methods=["ig"], k=[2], classifiers=["nb"])
     >>> found.best["method"], found.best["macro_f1"]
     ('ig', 1.0)
     """
@@ -166,15 +181,16 @@ class Experiment:
         given = {n: list(v) if isinstance(v, Iterator) else v for n, v in given.items()}
         given = {name: value for name, value in given.items() if value is not None}
         left = with_experiment(given, has_test)
-        self._recipe, self._against = left.pop("recipe", None), left.pop("against", None)
+        self._recipe = left.pop("recipe", None)
+        against = left.pop("against", None)
         rank_at = left.pop("rank_at", None)
-        self._sizes_given, self._n_jobs = given.get("k") is not None, left.pop("n_jobs", None)
+        self._sizes_given = "k" in given
+        self._n_jobs = left.pop("n_jobs", None)
         thread_count(self._n_jobs)
         self._scheduler = left.pop("scheduler", None)
-        self.tester = SignificanceTester(
-            check_name("measure", _spelled(left.pop("measure", "macro_f1")), QUALITIES),
-            check_name("test of significance", left.pop("significance", TESTS[0]), TESTS),
-        )
+        test = check_name("test of significance", left.pop("significance", TESTS[0]), TESTS)
+        measures = _measures(left.pop("measure", "macro_f1"))
+        self._testers = [SignificanceTester(measure, test) for measure in measures]
         shares = tuple(np.ravel(left.pop("holdout", ())).tolist())
         cv, repeats = left.pop("cv", None), left.pop("repeats", 1)
         self.protocol = SplitScheme(cv, repeats, shares, left.get("seed", 0))
@@ -185,8 +201,9 @@ class Experiment:
         self._grids = [_configs(choices) for choices in self._own] if any(own) else []
         self._rank_at = RankSetting.of(self.configs, rank_at)
         self._formulas = formula_hashes(self.configs)  # now, as the file may change during the run
-        if self._against is not None:
-            check_name("method in this comparison named", self._against, names_of(self.configs))
+        if "against" in given:
+            check_name("method in this comparison named", against, names_of(self.configs))
+        self._against = against if "against" in given else _only_entry(against, self.configs)
 
     def run(
         self, datasets: Sequence[LabelledTexts], resume: str | os.PathLike[str] | None = None
@@ -194,14 +211,15 @@ class Experiment:
         """Run the grid on these corpora."""
         grids = self._grids or [self.configs] * len(datasets)
         choices = self._own if self._grids else self._own[:1] * len(datasets)
+        warn_of_too_few(self.configs, len(datasets), self._rank_at, self._against)
         with thread_limit(self._n_jobs), connected(self._scheduler) as cluster:
-            cells = _run_cells(datasets, grids, self.protocol, self.tester, resume, cluster)
+            cells = _run_cells(datasets, grids, self.protocol, self._testers[0], resume, cluster)
         if self._sizes_given:
             _warn_of_fewer_terms(cells)
-        scheme, is_fixed = self.protocol, cells[0].trial.fixed
+        scheme = self.protocol
         settings = {
             "recipe": self._recipe,
-            "folds": None if scheme.holdout or is_fixed else scheme.folds,
+            "folds": None if scheme.holdout or cells[0].trial.fixed else scheme.folds,
             "repeats": scheme.repeats,
             "holdout": list(scheme.holdout),
             **describe(self.configs),
@@ -209,7 +227,13 @@ class Experiment:
         if any(languages := [each.get("language") for each in choices]):
             settings["languages"] = {d.name: x for d, x in zip(datasets, languages, strict=True)}
         return Comparison(
-            cells, self.tester, settings, self._rank_at, self._formulas, self._against, self._n_jobs
+            cells,
+            self._testers,
+            settings,
+            self._rank_at,
+            self._formulas,
+            self._against,
+            self._n_jobs,
         )
 
 
@@ -247,8 +271,17 @@ def _run_cells(
     return cells
 
 
-def _spelled(measure: Any) -> Any:
-    return measure.lower().replace("-", "_") if isinstance(measure, str) else measure
+def _measures(given: Any) -> list[str]:
+    listed = given if isinstance(given, list | tuple) and given else [given]
+    spelled = (str(measure).lower().replace("-", "_") for measure in listed)
+    return list(dict.fromkeys(check_name("measure", name, QUALITIES) for name in spelled))
+
+
+def _only_entry(method: str | None, configs: list[MethodConfig]) -> str | None:
+    """Return the name under which a paper's own method runs, if it runs exactly once."""
+    pairs = zip(names_of(configs), configs, strict=True)
+    names = [name for name, config in pairs if config.settings.method.name == method]
+    return names[0] if len(names) == 1 else None
 
 
 def _warn_of_fewer_terms(cells: list[GridResult]) -> None:

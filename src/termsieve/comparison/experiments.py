@@ -94,8 +94,6 @@ def with_experiment(given: Mapping[str, Any], has_test: bool) -> dict[str, Any]:
         paper.pop("holdout", None)
     if "preset" in given:
         paper.pop("presets", None)
-    if given.keys() & {"methods", "presets", "options"}:
-        paper.pop("against", None)
     if "k" in given:  # a pool that suits the paper's size need not hold another
         paper["options"] = {
             method: {option: value for option, value in options.items() if option != "pool"}

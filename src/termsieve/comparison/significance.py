@@ -58,7 +58,8 @@ class SignificanceTester:
         self, reference: GridResult, rivals: Sequence[GridResult]
     ) -> list[PairwiseTest]:
         """Test one cell against its rivals. The paired test is one-tailed."""
-        corrected, own = self.test == "corrected", reference.samples(self.measure)
+        corrected = self.test == "corrected"
+        own = reference.samples(self.measure)
         factor = reference.variance_factor(len(own), corrected=corrected)
         differences = [self.score(reference) - self.score(rival) for rival in rivals]
         p_values = [
@@ -81,7 +82,8 @@ class SignificanceTester:
         for cell in self.scored(cells):
             if not cell.is_baseline:
                 alike[cell.k, cell.classifier].append(cell)
-        rows, by_rival = [], defaultdict(list)
+        rows = []
+        by_rival = defaultdict(list)
         for group in alike.values():
             for reference in (cell for cell in group if cell.name == name):
                 for pairwise_test in self.pairwise_tests(
@@ -112,10 +114,8 @@ class SignificanceTester:
 
 
 def _tally(name: str, pairwise_tests: list[PairwiseTest]) -> Row:
-    outcomes, key = (
-        Counter(pairwise_test.outcome for pairwise_test in pairwise_tests),
-        pairwise_tests[0].rival.key(),
-    )
+    outcomes = Counter(test.outcome for test in pairwise_tests)
+    key = pairwise_tests[0].rival.key()
     differences = np.array([pairwise_test.difference for pairwise_test in pairwise_tests])
     return {
         "corpus": key["corpus"],
@@ -135,9 +135,8 @@ class Recommendation:
     """The cell to use, its tests against the others, and the reasons in words."""
 
     choice: GridResult
-    pairwise_tests: list[
-        PairwiseTest
-    ]  # with the best cell of each other method, and with the baselines
+    # With the best cell of each other method, and with the baselines.
+    pairwise_tests: list[PairwiseTest]
     sentences: list[str]
 
 
@@ -168,12 +167,10 @@ def recommend(cells: Sequence[GridResult], tester: SignificanceTester) -> Recomm
         sentences.append(
             f"A larger choice, {_described(top)}, gains at most the tolerance, {tolerance:g}."
         )
-    sentences += [_on_rival(choice, d, tester) for d in pairwise_tests if not d.rival.is_baseline][
-        :1
-    ]
-    sentences += [
-        _on_every_term(choice, d, tester) for d in pairwise_tests if d.rival.method == EVERY_TERM
-    ][:1]
+    if strongest := next((t for t in pairwise_tests if not t.rival.is_baseline), None):
+        sentences.append(_on_rival(choice, strongest, tester))
+    if every_term := next((t for t in pairwise_tests if t.rival.method == EVERY_TERM), None):
+        sentences.append(_on_every_term(choice, every_term, tester))
     return Recommendation(choice, pairwise_tests, sentences)
 
 

@@ -2,11 +2,9 @@
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from termsieve.scores.ranking import ranks
 from termsieve.support.arrays import Array
 
 LEVEL = 0.05
@@ -63,60 +61,6 @@ def holm(p_values: Sequence[float]) -> list[float]:
     stepped = np.take(p_values, order) * np.arange(len(order), 0, -1)
     adjusted[order] = np.minimum(np.maximum.accumulate(stepped), 1)
     return list(adjusted.tolist())
-
-
-@dataclass(frozen=True)
-class Friedman:
-    ranks: Array  # within each row; 1 is best
-    mean_ranks: list[float]
-    statistic: float
-    p: float
-    iman_davenport_p: float  # of the F form, which is less conservative
-
-
-def ranks_in_rows(scores: Array) -> Array:
-    """Rank each row's scores from 1, the highest. Ties share their mean rank."""
-    return np.array([ranks(row.round(12), share_ties=True) for row in scores])
-
-
-def friedman(scores: Array) -> Friedman:
-    """Run Friedman's test on the columns, in its χ² form with the correction for ties."""
-    from scipy.special import chdtrc, fdtrc
-
-    rows, columns = scores.shape
-    places = ranks_in_rows(scores)
-    centred = places - (columns + 1) / 2
-    spread = (centred**2).sum()
-    statistic = (columns - 1) * (centred.sum(axis=0) ** 2).sum() / spread if spread else 0.0
-    p = float(chdtrc(columns - 1, statistic))
-    f = (rows - 1) * statistic / max(rows * (columns - 1) - statistic, _NOTHING)
-    p_of_f = float(fdtrc(columns - 1, (columns - 1) * (rows - 1), f))
-    return Friedman(places, places.mean(axis=0).tolist(), float(statistic), p, p_of_f)
-
-
-def nemenyi(gap: float, methods: int, corpora: int) -> float:
-    """Return the p-value of a gap between two mean ranks, by Nemenyi's test."""
-    from scipy.stats import studentized_range
-
-    return float(studentized_range.sf(abs(gap) / _rank_error(methods, corpora), methods, np.inf))
-
-
-def critical_difference(methods: int, corpora: int) -> float:
-    """Return the smallest gap between mean ranks that Nemenyi's test finds significant."""
-    from scipy.stats import studentized_range
-
-    return float(studentized_range.isf(LEVEL, methods, np.inf) * _rank_error(methods, corpora))
-
-
-def _rank_error(methods: int, corpora: int) -> float:
-    return float(np.sqrt(methods * (methods + 1) / (12 * corpora)))
-
-
-def wilcoxon(differences: Array) -> float:
-    """Return the two-tailed p-value of Wilcoxon's signed-rank test. Zeros are dropped."""
-    from scipy import stats
-
-    return float(stats.wilcoxon(differences).pvalue) if differences.any() else 1.0
 
 
 def corrected_stability(selections: Sequence[Sequence[Hashable]], candidates: int) -> float | None:

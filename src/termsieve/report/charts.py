@@ -8,23 +8,14 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from termsieve.report.comparison import BASELINES, Data, grids_of, rows_of, setting_text
-from termsieve.report.figures import COLOURS, FAINT, INK, Drawing, inches, inline_svg, label
-from termsieve.report.tables import MEASURES, p_text
+from termsieve.report.comparison import BASELINES, Data, grids_of, rows_of
+from termsieve.report.figures import COLOURS, FAINT, INK, PRINT, Drawing, inches, inline_svg, label
+from termsieve.report.tables import MEASURES
 
 # With these, no curve depends on its colour, which grey print loses.
 _MARKERS = "os^DvPX<>p*"
 _DASHES: Any = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.3, 1, 1.3)), (0, (2.2, 1.2)))
 _MOST_CURVES = 20
-_PRINT: Any = {
-    "font.size": 8,
-    "axes.titlesize": 8,
-    "axes.spines.left": True,
-    "axes.edgecolor": "black",
-    "ytick.left": True,
-    **dict.fromkeys(["axes.linewidth", "xtick.major.width", "ytick.major.width"], 0.6),
-    **dict.fromkeys(["text.color", "axes.labelcolor", "xtick.color", "ytick.color"], "black"),
-}
 
 
 def score_drawing(document: Data, width: str | None) -> Drawing:
@@ -69,7 +60,7 @@ def score_drawing(document: Data, width: str | None) -> Drawing:
         high = min(0.5 * wide / columns + 0.2, 3) if rows == 1 else 1.8
         figure.set_size_inches(wide, rows * max(high, 1.8) + 0.3 + 0.17 * lines)
 
-    return Drawing(draw, _PRINT)
+    return Drawing(draw, PRINT)
 
 
 def _panel_title(document: Data, trial: Data, classifier: str) -> list[str]:
@@ -117,68 +108,6 @@ def _printed_panel(
 
 def _capital(text: str) -> str:
     return text[0].upper() + text[1:]
-
-
-def rank_drawing(ranks: Data, width: str | None) -> Drawing:
-    """Return Demšar's critical-difference diagram, for print."""
-    names = [each["name"] for each in ranks["ranks"]]
-    wide = inches(width or ("column" if len(names) <= 8 and max(map(len, names)) <= 12 else "page"))
-    return Drawing(lambda figure: _draw_ranks(figure, ranks, wide, "black", 8), _PRINT)
-
-
-def inline_ranks(ranks: Data) -> str:
-    """Return the same diagram as an <svg> element."""
-    return inline_svg(lambda figure: _draw_ranks(figure, ranks, 5.6, INK, 10), "ranks")
-
-
-def rank_groups(mean_ranks: list[float], critical: float) -> list[tuple[float, float]]:
-    """Return the longest runs of sorted ranks that lie within the critical difference."""
-    ends: dict[int, int] = {}
-    for first, rank in enumerate(mean_ranks):
-        last = sum(other - rank < critical for other in mean_ranks) - 1
-        if last > first:
-            ends.setdefault(last, first)
-    return [(mean_ranks[first], mean_ranks[last]) for last, first in ends.items()]
-
-
-def _draw_ranks(figure: Figure, ranks: Data, wide: float, ink: str, points: float) -> None:
-    """Heights are in lines of text, from the axis downwards."""
-    methods, critical = ranks["ranks"], ranks["critical_difference"]
-    count, half = len(methods), -(-len(methods) // 2)
-    groups = rank_groups([each["mean_rank"] for each in methods], critical)
-    top = 0.9 + 0.45 * len(groups)
-    bottom, last = top + 1.1 * half + 0.3, max(count, 1 + critical)
-    names = [label(each["name"], 22) for each in methods]
-    margins = [
-        0.15 + points / 110 * (max(map(len, own)) + 7) for own in (names[:half], names[half:])
-    ]
-    inch = (last - 1) / max(wide - sum(margins), 0.25 * wide)
-    figure.set_size_inches(wide, (bottom + 5.9) * points / 52)
-    axes = figure.add_axes((0, 0, 1, 1))
-    axes.set(xlim=(1 - margins[0] * inch, last + margins[1] * inch), ylim=(bottom + 2.1, -3.8))
-    axes.set_axis_off()
-    thin: Any = {"color": ink, "linewidth": 0.7}
-    axes.plot([1, count], [0, 0], **thin)
-    for rank in range(1, count + 1):
-        axes.plot([rank, rank], [0, -0.35], **thin)
-        if (rank - 1) % int(1 + inch * points / 45) == 0:
-            axes.text(rank, -0.5, str(rank), ha="center", va="bottom")
-    axes.plot([1, 1 + critical], [-2.1, -2.1], marker="|", markersize=points / 2, **thin)
-    axes.text(1 + critical / 2, -2.35, f"CD = {critical:.2f}", ha="center", va="bottom")
-    for place, (each, name) in enumerate(zip(methods, names, strict=True)):
-        rank, left = each["mean_rank"], place < half
-        height = top + 1.1 * (place if left else count - 1 - place)
-        edge = 1 - 0.06 * inch if left else count + 0.06 * inch
-        axes.plot([rank, rank, edge], [0, height, height], **thin)
-        beside = edge + (-0.04 if left else 0.04) * inch
-        text = f"{name} ({rank:.2f})"
-        axes.text(beside, height, text, ha="right" if left else "left", va="center")
-    for number, (low, high) in enumerate(groups):
-        ends = [low - 0.03 * inch, high + 0.03 * inch]
-        axes.plot(ends, [0.55 + 0.45 * number] * 2, color=ink, linewidth=2.4, solid_capstyle="butt")
-    test = f"{ranks['corpora']} corpora; Friedman {p_text(ranks['p'])}"
-    note = f"Mean rank at {setting_text(ranks)}\n{test}"
-    figure.text(0.5, 0.02, note, ha="center", va="bottom")
 
 
 def inline_chart(document: Data, trial: Data, classifier: str, narrow: bool) -> str:

@@ -2,11 +2,13 @@
 
 import re
 import shlex
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-from termsieve.report.tables import MEASURES, Row, aligned, name_of_test, p_text, printable, wrapped
+from termsieve.report import ranks as rank_text
+from termsieve.report.tables import MEASURES, Row, aligned, name_of_test, printable, wrapped
 from termsieve.support.errors import counted
 
 Data = dict[str, Any]
@@ -22,7 +24,6 @@ _CLASS_WEIGHTS = {
     "auto": "a decision rule that favours small classes",
     "balanced": "balanced class weights",
 }
-_FEWEST_FOR_WILCOXON = 6  # corpora; with five, the smallest two-tailed p is 2 / 2⁵
 
 
 class Entry(NamedTuple):
@@ -49,9 +50,34 @@ def rows_of(trial: Data, rows: list[Data]) -> list[Data]:
     return [r for r in rows if (r["corpus"], r["split"]) == (trial["corpus"], trial["split"])]
 
 
+def by_measure(document: Data) -> Iterator[Data]:
+    """Yield the document, and then the same with the tests of each further measure."""
+    yield document
+    yield from (document | further for further in document["further_measures"])
+
+
+def main_rows(document: Data, trial: Data, key: str) -> list[Data]:
+    """Return the methods' rows at the one size and classifier that small tables show."""
+    setting = document["rank_at"]
+    rows = [
+        row
+        for row in rows_of(trial, document.get(key, []))
+        if row["classifier"] == setting["classifier"] and row["method"] not in BASELINES
+    ]
+    sized = {row["name"] for row in rows if row["k"] == setting["k"]}
+    return [row for row in rows if row["k"] == (setting["k"] if row["name"] in sized else None)]
+
+
+def main_setting(document: Data) -> str:
+    """Name that size and classifier."""
+    return rank_text.setting_text(document["rank_at"]["k"], document["rank_at"]["classifier"])
+
+
 def grids_of(document: Data, trial: Data) -> list[Grid]:
     """Return one grid per classifier, for one corpus and split."""
-    rows, measure, grids = rows_of(trial, document["results"]), document["measure"], []
+    rows = rows_of(trial, document["results"])
+    measure = document["measure"]
+    grids = []
     for classifier in dict.fromkeys(row["classifier"] for row in rows if row["classifier"]):
         own = [row for row in rows if row["classifier"] in (classifier, None)]
         cells = {(r["name"], r["k"]): r for r in own if r["method"] not in BASELINES}
@@ -65,7 +91,8 @@ def grids_of(document: Data, trial: Data) -> list[Grid]:
             _baseline(r, measure) for r in own if (r["name"], r["k"]) not in cells
         )
         title = f"{MEASURES[measure]} of {classifier} on {trial['corpus']} ({trial['split']})"
-        headings, setup = [size_text(k) for k in sizes], setup_text(document, classifier, trial)
+        headings = [size_text(k) for k in sizes]
+        setup = setup_text(document, classifier, trial)
         grids.append(Grid(classifier, title, headings, lines, f"Baselines: {baselines}.", setup))
     return grids
 
@@ -77,40 +104,53 @@ def weighting_text(name: str) -> str:
 
 def setup_text(document: Data, classifier: str, trial: Data | None = None) -> str:
     """Say what a reader must know to judge a table: weighting, class weights, kinds of terms."""
+    return " ".join(setup_sentences(document, classifier, trial))
+
+
+def setup_sentences(document: Data, classifier: str, trial: Data | None = None) -> Iterator[str]:
+    """Yield the sentences of `setup_text`."""
     from termsieve.text.languages.catalogue import find_language
 
-    settings = document["settings"]
-    own, trials = settings["classifiers"][classifier], [trial] if trial else document["trials"]
+    own = document["settings"]["classifiers"][classifier]
+    trials = [trial] if trial else document["trials"]
     given = [weighting_text(own["weighting"])]
+    if own.get("kernel") == "rbf":
+        given.insert(0, "an RBF kernel")
     if own["class_weight"] and not all(each["multilabel"] for each in trials):
         given.append(
             _CLASS_WEIGHTS.get(own["class_weight"], f"class weights {own['class_weight']}")
         )
-    tuned = ", ".join(own.get("tuned_among", [{}])[0])
-    sentences = [
-        f"The {classifier} classifier has {' and '.join(given)}"
-        + f", with {tuned} tuned on inner folds" * bool(tuned)
-    ]
+    tuned = f", with {_tuned(own)} tuned on inner folds" if _tuned(own) else ""
+    yield f"The {classifier} classifier has {rank_text.listed(given)}{tuned}."
     rows = [row for row in document["results"] if row["classifier"] == classifier]
     for name, weighting in {row["name"]: row["weighting"] for row in rows}.items():
         if weighting != own["weighting"]:
-            sentences.append(
-                f"For {name}, components are computed from {weighting_text(weighting)}"
-            )
-    methods = {n: m for n, m in settings["methods"].items() if m.get("word_parts")}
-    if methods and len(methods) < len(settings["methods"]) - 1:
-        sentences.append(f"Only {' and '.join(methods)} may also choose word parts and phrases")
+            yield f"For {name}, components are computed from {weighting_text(weighting)}."
+    methods = document["settings"]["methods"]
+    for name, method in methods.items():
+        if _tuned(method):
+            yield f"For {name}, inner folds choose {_tuned(method)}."
+    yield from _further_candidates(methods)
     if trial and trial["language"]:
-        sentences.append(f"Texts were prepared as {find_language(trial['language']).name.title()}")
-    return ". ".join(sentences) + "."
+        yield f"Texts were prepared as {find_language(trial['language']).name.title()}."
 
 
-def setting_text(setting: Data) -> str:
-    """Name the size and classifier at which methods are ranked."""
-    k = setting["k"]
-    size = {None: "each method's own size", "auto": "the size chosen by validation"}.get(k)
-    size = size or (counted(k, "term") if isinstance(k, int) else f"{k} of the terms")
-    return f"{size} with {setting['classifier']}"
+def _tuned(settings: Data) -> str:
+    return rank_text.listed(list(settings.get("tuned_among", [{}])[0]))
+
+
+def _further_candidates(methods: dict[str, Data]) -> Iterator[str]:
+    """Say which methods have more to choose from than the others, which get words."""
+    wider = {name: own for name, own in methods.items() if own.get("word_parts")}
+    kinds = {
+        "word parts": bool(wider),
+        "phrases": any(own["ngram_range"][1] > 1 for own in wider.values()),
+        "signs": any(own.get("symbols") for own in wider.values()),
+        "digit patterns": any(own.get("digits", True) for own in wider.values()),
+    }
+    if wider:
+        offered = rank_text.listed([kind for kind, is_offered in kinds.items() if is_offered])
+        yield f"Only {rank_text.listed(list(wider))} may also choose {offered}."
 
 
 def size_text(k: int | str | None) -> str:
@@ -158,86 +198,57 @@ def failures(document: Data) -> list[str]:
 
 def comparison_text(document: Data) -> str:
     """Format a comparison for the terminal."""
-    blocks = []
+    blocks: list[str] = []
     for trial in document["trials"]:
-        for grid in grids_of(document, trial):
-            lines: list[Row] = [["terms", *grid.sizes]]
-            lines += [[name, *(e.text + "*" * e.is_best for e in row)] for name, row in grid.lines]
-            table = aligned(lines, "  ") if grid.lines else ""
-            notes = wrapped(grid.baselines, "  ") + wrapped(grid.setup, "  ")
-            blocks.append(f"{printable(grid.title)}\n{table}{notes}")
-        if wins := rows_of(trial, document["wins"]):
-            test = name_of_test(document["test"], trial["splits"])
-            title = wrapped(f"{wins[0]['against']} size for size, by the {test}")
-            blocks.append(title + aligned(_win_lines(wins), "  "))
-        if document["test"] == "paired" and (tests := rows_of(trial, document["over_sizes"])):
-            title = f"{tests[0]['against']} over all sizes, by the one-tailed paired t-test"
-            lines = [("against", "classifier", "mean lead", "p")]
-            lines += [
-                (t["name"], t["classifier"], round(t["difference"], 3) + 0.0, t["p"]) for t in tests
-            ]
-            blocks.append(wrapped(title) + aligned(lines, "  "))
+        for own in by_measure(document):
+            blocks += _score_blocks(own, trial)
         if lines := class_lines(document, trial):
             blocks.append(wrapped(classes_title(document, trial)) + aligned(lines, "  "))
         blocks.append("".join(map(wrapped, trial["verdict"])))
-    if ranks := document["friedman"]:
-        lines = [(each["name"], each["mean_rank"]) for each in ranks["ranks"]]
-        blocks.append(wrapped(ranks_title(ranks)) + aligned(lines, "  "))
-        blocks.append(aligned(pair_lines(ranks), "  ") + wrapped(ranks_note(ranks), "  "))
+    for own in by_measure(document):
+        if ranks := own["friedman"]:
+            title = f"{rank_text.title(ranks)}, by {MEASURES[own['measure']]}"
+            blocks.append(wrapped(title) + aligned(rank_text.rank_lines(ranks), "  "))
+            pairs = aligned(rank_text.pair_lines(ranks), "  ")
+            blocks.append(pairs + wrapped(rank_text.note(ranks), "  "))
+            blocks.append(wrapped(f"{rank_text.headline(ranks)} {rank_text.findings(ranks)}"))
     if failed := failures(document):
         blocks.append("Failed\n" + "".join(wrapped(line, "  ") for line in failed))
     return "\n".join(blocks)
 
 
-def ranks_title(ranks: Data) -> str:
-    """Return the heading of the mean ranks, with the result of Friedman's test."""
-    finding = "the methods really differ" if ranks["p"] < 0.05 else "the order could be chance"
-    where = f"{ranks['corpora']} corpora at {setting_text(ranks)}"
-    return f"Mean rank over {where}: {finding} (Friedman, {p_text(ranks['p'])})"
-
-
-def ranks_note(ranks: Data) -> str:
-    """Return the critical difference, and what limits the tests of the ranks."""
-    note = f"Nemenyi's critical difference at the 0.05 level is {ranks['critical_difference']:.2f}."
-    if ranks["corpora"] < _FEWEST_FOR_WILCOXON:
-        note += " With fewer than six corpora, Wilcoxon's test cannot reach that level."
-    if ranks["left_out"]:
-        note += f" Not ranked, for lack of a score here: {', '.join(ranks['left_out'])}."
-    return note
-
-
-def pair_lines(ranks: Data) -> list[Row]:
-    """Return the table of the tests of each pair of methods over the corpora."""
-    return [
-        ("method", "against", "W/T/L", "Nemenyi p", "Wilcoxon p", "Holm p"),
-        *(
-            (
-                p["first"],
-                p["second"],
-                "{wins}/{ties}/{losses}".format(**p),
-                p["nemenyi_p"],
-                p["wilcoxon_p"],
-                p["wilcoxon_holm_p"],
-            )
-            for p in ranks["pairs"]
-        ),
-    ]
+def _score_blocks(document: Data, trial: Data) -> Iterator[str]:
+    for grid in grids_of(document, trial):
+        lines: list[Row] = [["terms", *grid.sizes]]
+        for name, row in grid.lines:
+            lines.append([name, *(f"{e.text}*" if e.is_best else e.text for e in row)])
+        table = aligned(lines, "  ") if grid.lines else ""
+        notes = wrapped(grid.baselines, "  ") + wrapped(grid.setup, "  ")
+        yield f"{printable(grid.title)}\n{table}{notes}"
+    if wins := rows_of(trial, document["wins"]):
+        test = name_of_test(document["test"], trial["splits"])
+        title = wrapped(f"{wins[0]['against']} size for size, by the {test}")
+        yield title + aligned(_win_lines(wins), "  ")
+    if document["test"] == "paired" and (tests := rows_of(trial, document["over_sizes"])):
+        title = f"{tests[0]['against']} over all sizes, by the one-tailed paired t-test"
+        lines = [("against", "classifier", "mean lead", "p")]
+        lines += [
+            (t["name"], t["classifier"], round(t["difference"], 3) + 0.0, t["p"]) for t in tests
+        ]
+        yield wrapped(title) + aligned(lines, "  ")
 
 
 def classes_title(document: Data, trial: Data) -> str:
     """Return the heading of `class_lines`."""
-    setting = setting_text(document["rank_at"])
-    return f"F1 of each class on {trial['corpus']} ({trial['split']}) at {setting}"
+    return f"F1 of each class on {trial['corpus']} ({trial['split']}) at {main_setting(document)}"
 
 
 def class_lines(document: Data, trial: Data) -> list[Row]:
     """Return the table of F1 by class and method, if the document has such scores."""
-    setting, cells = document["rank_at"], rows_of(trial, document.get("class_scores", []))
-    cells = [r for r in cells if r["classifier"] == setting["classifier"]]
-    sized = {r["name"] for r in cells if r["k"] == setting["k"]}
-    cells = [r for r in cells if r["k"] == (setting["k"] if r["name"] in sized else None)]
-    f1 = {(r["class"], r["name"]): r["f1"] for r in cells if r["method"] not in BASELINES}
-    names, support = dict.fromkeys(n for _, n in f1), {r["class"]: r["support"] for r in cells}
+    cells = main_rows(document, trial, "class_scores")
+    f1 = {(r["class"], r["name"]): r["f1"] for r in cells}
+    names = dict.fromkeys(name for _, name in f1)
+    support = {r["class"]: r["support"] for r in cells}
     lines: list[Row] = [
         (label, support[label], *(f1.get((label, name)) for name in names))
         for label in sorted(support, key=lambda label: (-support[label], label))
@@ -258,7 +269,8 @@ def _win_lines(wins: list[Data]) -> list[Row]:
 
 def record_lines(document: Data) -> list[tuple[str, str]]:
     """Return the command and the hashes, for output that others will see."""
-    record, lines = document["record"], []
+    record = document["record"]
+    lines = []
     if record["command"]:
         lines.append(("command", shlex.join(map(_without_folders, shlex.split(record["command"])))))
     for data in record["data"]:

@@ -40,6 +40,16 @@ _STYLE: Any = {
     "ytick.left": False,
     **dict.fromkeys(["text.color", "axes.labelcolor", "xtick.color", "ytick.color"], INK),
 }
+# For figures that go into a paper.
+PRINT: Any = {
+    "font.size": 8,
+    "axes.titlesize": 8,
+    "axes.spines.left": True,
+    "axes.edgecolor": "black",
+    "ytick.left": True,
+    **dict.fromkeys(["axes.linewidth", "xtick.major.width", "ytick.major.width"], 0.6),
+    **dict.fromkeys(["text.color", "axes.labelcolor", "xtick.color", "ytick.color"], "black"),
+}
 # Without dates, the same results give the same file.
 _METADATA: dict[str, Any] = {
     "svg": dict.fromkeys(["Creator", "Date", "Format", "Type"]),
@@ -146,7 +156,8 @@ def _stand_in(character: str) -> str:
 
 def _fonts_for(text: str) -> tuple[list[str], set[str]]:
     """Return font families that cover the text, and the characters that none has."""
-    families, usual = [_FONT], FT2Font(font_manager.findfont(_FONT))
+    families = [_FONT]
+    usual = FT2Font(font_manager.findfont(_FONT))
     drawn = (c for c in set(text) if unicodedata.category(c) not in ("Cc", "Cf"))
     missing = {c for c in drawn if not usual.get_char_index(ord(c))}
     # Matplotlib's own list is cached, and would not have a font that was installed since.

@@ -14,6 +14,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from termsieve.report import comparison, tables
+from termsieve.report import ranks as rank_text
 from termsieve.report.comparison import Data
 from termsieve.report.decisions import cost_rows
 from termsieve.support.errors import counted
@@ -91,7 +92,7 @@ def _environment() -> Environment:
         "grids_of": comparison.grids_of,
         "rows_of": comparison.rows_of,
         "failures": comparison.failures,
-        "ranks_title": comparison.ranks_title,
+        "rank_text": rank_text,
         "comparison": comparison,
         "chart": _chart,
         "rank_chart": _rank_chart,
@@ -117,7 +118,7 @@ def _chart(
 
 
 def _rank_chart(ranks: Data) -> Markup:
-    from termsieve.report.charts import inline_ranks
+    from termsieve.report.rank_chart import inline_ranks
 
     return Markup(inline_ranks(ranks))
 

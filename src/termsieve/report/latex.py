@@ -1,14 +1,17 @@
-"""A comparison as LaTeX tables that fit the page, under any engine, with booktabs alone."""
+"""Tables as LaTeX, for any engine, with booktabs alone. LaTeX itself fits each to the page."""
 
+import os
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from importlib.resources import files
+from pathlib import Path
 
-from termsieve.report.comparison import Data, record_lines
-from termsieve.report.paper import Cell, Table, paper_tables
+from termsieve.report.printed import Cell, Table
 from termsieve.report.tables import one_line
 from termsieve.support.errors import warn
+from termsieve.support.files import atomic_write
 
 _MATHEMATICS = {
     letter: unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")
@@ -41,107 +44,84 @@ _SCRIPT_MACRO = [
     r"\providecommand{\otherscript}[2]{\ifdefined\Umathchar #1\else #2\fi}",
 ]
 
-# Points, for 9-point type: the text of LaTeX's article class, and one column of two.
-_PAGE, _COLUMN, _PADDING = 345, 225, 6
-_MEDIUM = "0123456789abcdefghknopqrstuvxyz-–/_*"
-_MOST_ROWS = 34
-_MOST_FLOATS = 16  # LaTeX can keep only so many waiting
+_MOST_ROWS = 70  # more would fill a page even in the smallest readable type
 
 
-def comparison_latex(document: Data) -> str:
-    """Format a comparison as floats with captions and labels. Comments hold its record."""
-    lines, labels = [], Counter[str]()
-    floats = (each for table in paper_tables(document) for each in _floats(table))
-    for number, (table, caption, panels) in enumerate(floats):
-        slug = re.sub(r"[^a-z0-9]+", "-", " ".join(table.name).lower()).strip("-")
-        labels[slug] += 1
-        label = f"tab:{slug}" if labels[slug] == 1 else f"tab:{slug}:{labels[slug]}"
-        lines += [r"\clearpage"] * (number > 0 and number % _MOST_FLOATS == 0)
-        lines += _float(caption, label, panels)
-    header = [r"% Needs \usepackage{booktabs}."]
-    header += [f"% {one_line(f'{name}: {value}')}" for name, value in record_lines(document)]
-    header.append("% " + ", ".join(f"{name} {v}" for name, v in document["versions"].items()))
-    if any(r"\otherscript{" in line for line in lines):
+def latex_tables(tables: Sequence[Table], record: Sequence[str]) -> str:
+    """Format tables as one file for `\\input`. Comments hold the lines of the record."""
+    return _file(list(_floats(tables).values()), record)
+
+
+def save_tables(
+    folder: str | os.PathLike[str], tables: Sequence[Table], record: Sequence[str]
+) -> list[Path]:
+    """Write a file for each table, which can be used without the others. Return their paths."""
+    Path(folder).mkdir(exist_ok=True)
+    floats = {Path(folder, f"tab-{slug}.tex"): own for slug, own in _floats(tables).items()}
+    for path, own in floats.items():
+        with atomic_write(path) as stream:
+            stream.write(_file([own], record).encode(errors="replace"))
+    return list(floats)
+
+
+def _file(floats: list[str], record: Sequence[str]) -> str:
+    header = [r"% Needs \usepackage{booktabs}.", *(f"% {one_line(line)}" for line in record)]
+    if any(r"\otherscript{" in each for each in floats):
         warn("Some names are in a script that pdfLaTeX lacks; see the comment atop the LaTeX.")
         header += _SCRIPT_MACRO
-    return "\n".join([*header, "", *lines])
+    header.append(files(__package__).joinpath("templates/fitted_table.tex").read_text("utf-8"))
+    places = sum(each.count(r"\fittedtable{") for each in floats)
+    header.append(rf"\extrafloats{{{places}}}% so that they can all wait for a page" + "\n")
+    return "\n".join([*header, *floats])
 
 
-def _floats(table: Table) -> Iterator[tuple[Table, str, list[Table]]]:
-    """Yield the captions and panels of a table's floats: one, unless it is too long for a page."""
-    caption, rows = table.caption, 0
-    panels: list[Table] = []
-    for panel in _panels(table):
-        height = len(panel.rows) + len(panel.footer) + 1
-        if panels and rows + height > _MOST_ROWS + 2:
-            yield table, caption, panels
-            caption, panels, rows = table.caption.partition(". ")[0] + " (continued).", [], 0
-        panels.append(panel)
-        rows += height
-    yield table, caption, panels
+def _floats(tables: Sequence[Table]) -> dict[str, str]:
+    """Return the source of each table, under a name of its own that is safe for a file."""
+    floats, seen = {}, Counter[str]()
+    for table in tables:
+        slug = re.sub(r"[^a-z0-9]+", "-", " ".join(table.name).lower()).strip("-")[:100] or "table"
+        seen[slug] += 1
+        slug = slug if seen[slug] == 1 else f"{slug}.{seen[slug]}"
+        floats[slug] = "\n".join(_parts(table, f"tab:{slug}"))
+    return floats
 
 
-def _panels(table: Table) -> Iterator[Table]:
-    """Cut a table into parts that fit the page. Each repeats the headings."""
-    stub, widths = list(range(table.stub)), _widths(table)
-    others, room = range(table.stub, len(widths)), _PAGE - sum(widths[: table.stub])
-    for parts in range(1, max(len(others), 1) + 1):
-        size = max(1, -(-len(others) // parts))
-        groups = [others[at : at + size] for at in range(0, len(others), size)] or [others]
-        if all(sum(widths[column] for column in group) <= room for group in groups):
-            break
+def _parts(table: Table, label: str) -> Iterator[str]:
+    """Yield a table's float, or several of equal length if it has too many rows for any page."""
     heading, *body = table.rows
-    for group in groups:
-        for start in range(0, max(len(body), 1), _MOST_ROWS):
-            footer = table.footer if start + _MOST_ROWS >= len(body) else []
-            parts_of = [heading, *body[start : start + _MOST_ROWS]], footer
-            rows, footer = ([[row[c] for c in (*stub, *group)] for row in own] for own in parts_of)
-            yield Table(table.name, "", rows, footer, table.stub)
+    parts = max(1, -(-len(body) // _MOST_ROWS))
+    for part in range(parts):
+        rows = [heading, *body[part * len(body) // parts : (part + 1) * len(body) // parts]]
+        footer = table.footer if part == parts - 1 else []
+        caption = table.caption.partition(". ")[0] + " (continued)." if part else table.caption
+        own_label = f"{label}:{part + 1}" if part else label
+        tabular = _tabular(Table(table.name, caption, rows, footer, table.stub, table.prose))
+        yield f"\\fittedtable{{{own_label}}}{{{latex(caption)}}}{{%\n{tabular}}}\n"
 
 
-def _widths(table: Table) -> list[float]:
-    """Estimate each column's width in points."""
-
-    def width(cell: Cell) -> float:
-        text = _OTHER_SCRIPT.sub(
-            lambda run: _code_points(run[0]), f"{cell.text} {cell.note}".strip()
-        )
-        letters = sum(2.8 if c in " .,()ijl" else 4.8 if c in _MEDIUM else 7.4 for c in text)
-        return letters * (1.15 if cell.bold else 1) + 25 * bool(cell.spread)
-
-    return [
-        max(map(width, column)) + 5 * any(cell.mark for cell in column) + _PADDING
-        for column in zip(*table.rows, *table.footer, strict=True)
-    ]
+def _tabular(table: Table) -> str:
+    columns = ["l" if n < table.stub else "c" for n in range(len(table.rows[0]))]
+    if table.prose:
+        columns[-1] = "p{44em}"
+    marked = [any(cell.mark for cell in column) for column in zip(*table.rows, strict=True)]
+    heading, *body = (_row(row, marked, table.prose) for row in table.rows)
+    lines = [rf"\begin{{tabular}}{{{''.join(columns)}}}", r"\toprule", heading, r"\midrule", *body]
+    if table.footer:
+        lines += [r"\midrule", *(_row(row, marked, table.prose) for row in table.footer)]
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])
 
 
-def _float(caption: str, label: str, panels: list[Table]) -> list[str]:
-    widest = max(sum(_widths(panel)) for panel in panels)
-    # Where there is room, the columns get more of it.
-    room = _PAGE if widest > _COLUMN else _COLUMN
-    padding = 3 + max(0, min(3, int((room - widest) / (2 * len(panels[0].rows[0])))))
-    kind = "table*" if widest > _COLUMN else "table"
-    lines = [rf"\begin{{{kind}}}[tp]", r"\centering", rf"\caption{{{latex(caption)}}}"]
-    lines += [rf"\label{{{label}}}", rf"\small\setlength{{\tabcolsep}}{{{padding}pt}}\medskip"]
-    for number, panel in enumerate(panels):
-        columns = "l" * panel.stub + "c" * (len(panel.rows[0]) - panel.stub)
-        marked = [any(cell.mark for cell in column) for column in zip(*panel.rows, strict=True)]
-        heading, *body = (_row(row, marked) for row in panel.rows)
-        lines += [r"\par\medskip"] * (number > 0)
-        lines += [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", heading, r"\midrule", *body]
-        lines += [r"\midrule"] * bool(panel.footer) + [_row(row, marked) for row in panel.footer]
-        lines += [r"\bottomrule", r"\end{tabular}"]
-    return [*lines, rf"\end{{{kind}}}", ""]
-
-
-def _row(cells: list[Cell], marked: list[bool]) -> str:
-    return " & ".join(_cell(*pair) for pair in zip(cells, marked, strict=True)) + r" \\"
+def _row(cells: list[Cell], marked: list[bool], prose: bool) -> str:
+    texts = [_cell(*pair) for pair in zip(cells, marked, strict=True)]
+    if prose:
+        texts[-1] = rf"\rightskip 0pt plus 1fil\relax {texts[-1]}"
+    return " & ".join(texts) + r" \\"
 
 
 def _cell(cell: Cell, column_has_marks: bool) -> str:
     text = rf"\textbf{{{latex(cell.text)}}}" if cell.bold else latex(cell.text)
     if cell.spread:
-        text += rf"{{\scriptsize$\pm${cell.spread}}}"
+        text += rf"$\scriptstyle\pm{cell.spread}$"
     if cell.mark:
         text += rf"$^\{_MATHEMATICS[cell.mark]}$"
     elif column_has_marks and cell.spread:  # so that the scores of a column stay in line

@@ -1,25 +1,29 @@
-"""A comparison as Markdown."""
+"""Tables, and a whole comparison, as Markdown."""
 
 import re
 
 from termsieve.report.comparison import Data, failures, record_lines
-from termsieve.report.paper import Cell, paper_tables
+from termsieve.report.printed import Cell, Table
 from termsieve.report.tables import one_line
 
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
-def comparison_markdown(document: Data) -> str:
+def comparison_markdown(document: Data, tables: list[Table]) -> str:
     """Format a comparison's tables, its recommendations and its record."""
-    blocks = []
-    for table in paper_tables(document):
-        heading, *lines = ([*map(_cell, row)] for row in table.rows + table.footer)
-        rule = ["---"] * table.stub + ["---:"] * (len(heading) - table.stub)
-        rows = "\n".join(f"| {' | '.join(line)} |" for line in (heading, rule, *lines))
-        blocks += [markdown(table.caption), rows]
+    blocks = [*map(table_markdown, tables)]
     blocks += map(markdown, [*document["summary"].splitlines(), *failures(document)])
     blocks.append("\n".join(f"- {markdown(f'{n}: {v}')}" for n, v in record_lines(document)))
     return "\n\n".join(blocks) + "\n"
+
+
+def table_markdown(table: Table) -> str:
+    """Format a table below its caption."""
+    heading, *lines = ([*map(_cell, row)] for row in table.rows + table.footer)
+    left = len(heading) if table.prose else table.stub
+    rule = ["---" if column < left else "---:" for column in range(len(heading))]
+    rows = "\n".join(f"| {' | '.join(line)} |" for line in (heading, rule, *lines))
+    return f"{markdown(table.caption)}\n\n{rows}"
 
 
 def _cell(cell: Cell) -> str:

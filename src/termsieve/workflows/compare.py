@@ -43,7 +43,8 @@ def compare_files(
     if len(set(names)) < len(names):
         raise InputError("Two corpora have the same name; give each its own.")
     study = Experiment(choices, bool(tests or read_options.split), own)
-    scheme, reading = study.protocol, read_options
+    scheme = study.protocol
+    reading = read_options
     if reading.split is None and (scheme.cv is not None or scheme.holdout or scheme.repeats > 1):
         reading = replace(reading, split=False)  # a way to split replaces the file's own
     if len(corpora) > 1:
@@ -58,7 +59,8 @@ def compare_files(
         data["files"] = own_files
     for warning in found.warnings:
         if warning["kind"] != "shared":  # which was said before the work began
-            log.info("%s%s", f"{warning['corpus']}: " * (len(corpora) > 1), warning["message"])
+            where = f"{warning['corpus']}: " if len(corpora) > 1 else ""
+            log.info("%s%s", where, warning["message"])
     return found
 
 
