@@ -20,7 +20,7 @@ from termsieve.report.rank_chart import rank_groups
 GRID = {"methods": ["ig", "df", "mi"], "k": [20, 100], "classifiers": "nb", "cv": 2}
 seeds = st.integers(0, 10**6)
 
-pytestmark = pytest.mark.filterwarnings("ignore:With . corpora")
+pytestmark = pytest.mark.filterwarnings("ignore:With . co")
 
 
 def scores(seed, blocks, methods):

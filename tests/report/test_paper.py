@@ -20,6 +20,8 @@ from termsieve.report.rank_chart import rank_drawing
 ODD = r"[*] a_b 5% \x{}^~&#$<>|"
 QUICK = {"classifiers": "nb", "cv": 3}
 
+pytestmark = pytest.mark.filterwarnings("ignore:With 3 corpora")
+
 
 @pytest.fixture(scope="module")
 def found(example):

@@ -70,8 +70,6 @@ def _file(floats: list[str], record: Sequence[str]) -> str:
         warn("Some names are in a script that pdfLaTeX lacks; see the comment atop the LaTeX.")
         header += _SCRIPT_MACRO
     header.append(files(__package__).joinpath("templates/fitted_table.tex").read_text("utf-8"))
-    places = sum(each.count(r"\fittedtable{") for each in floats)
-    header.append(rf"\extrafloats{{{places}}}% so that they can all wait for a page" + "\n")
     return "\n".join([*header, *floats])
 
 
@@ -102,7 +100,7 @@ def _parts(table: Table, label: str) -> Iterator[str]:
 def _tabular(table: Table) -> str:
     columns = ["l" if n < table.stub else "c" for n in range(len(table.rows[0]))]
     if table.prose:
-        columns[-1] = "p{44em}"
+        columns[-1] = r"p{0.7\textwidth}"
     marked = [any(cell.mark for cell in column) for column in zip(*table.rows, strict=True)]
     heading, *body = (_row(row, marked, table.prose) for row in table.rows)
     lines = [rf"\begin{{tabular}}{{{''.join(columns)}}}", r"\toprule", heading, r"\midrule", *body]
