@@ -314,7 +314,8 @@ def test_markdown_keeps_text_as_text_and_bolds_the_best(found):
         "ul",
         "li",
     }
-    assert page.tags.count("td") == 6 * 3
+    scores = MarkdownIt("commonmark").enable("table").render(found.to_markdown(tables="scores"))
+    assert Page(scores).tags.count("td") == 6 * 3
     best = max(row["macro_f1"] for row in found.results if row["k"] == 2)
     assert f"<strong>{best:.3f}</strong>" in source
 

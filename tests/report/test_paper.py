@@ -72,7 +72,8 @@ def test_large_tables_fit_and_any_script_compiles(example, tmp_path):
     assert re.findall(r"fittedtable\{(.*?)\}.*\(continued\)", source) == ["tab:texts-classes:2"]
     assert source.count("{ሰላም مرحبا}") == len(set(labels))
     everything = latex(" ".join(map(chr, range(0x20, 0x400))))
-    assert compiled(source + rf"\begin{{flushleft}}{everything}\end{{flushleft}}", tmp_path) == []
+    source += rf"\begin{{flushleft}}{everything}\end{{flushleft}}"
+    assert compiled(source, tmp_path, "preprint,12pt", "elsarticle") == []
 
 
 def test_more_tables_than_latex_can_keep_waiting(tmp_path):

@@ -65,7 +65,8 @@ def friedman(scores: Array) -> Friedman:
 
 def _exact_p(rows: Array, observed: int) -> float | None:
     """Follow the distribution of the rank sums from block to block. None if it grows too large."""
-    sums, chances = rows[:1], np.ones(1)
+    sums = rows[:1]
+    chances: Array = np.ones(1)
     for row in rows[1:]:
         if len(sums) * math.factorial(len(row)) > _MOST_SUMS:
             return None

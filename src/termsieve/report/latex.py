@@ -1,4 +1,4 @@
-"""Tables as LaTeX, for any engine, with booktabs alone. LaTeX itself fits each to the page."""
+"""Tables as LaTeX, for any engine. LaTeX itself fits each to the page."""
 
 import os
 import re
@@ -44,6 +44,7 @@ _SCRIPT_MACRO = [
     r"\providecommand{\otherscript}[2]{\ifdefined\Umathchar #1\else #2\fi}",
 ]
 
+_NEEDS = r"% Needs \usepackage{booktabs} and, for the largest tables, \usepackage{graphicx}."
 _MOST_ROWS = 70  # more would fill a page even in the smallest readable type
 
 
@@ -65,7 +66,7 @@ def save_tables(
 
 
 def _file(floats: list[str], record: Sequence[str]) -> str:
-    header = [r"% Needs \usepackage{booktabs}.", *(f"% {one_line(line)}" for line in record)]
+    header = [_NEEDS, *(f"% {one_line(line)}" for line in record)]
     if any(r"\otherscript{" in each for each in floats):
         warn("Some names are in a script that pdfLaTeX lacks; see the comment atop the LaTeX.")
         header += _SCRIPT_MACRO
