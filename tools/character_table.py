@@ -1,7 +1,8 @@
 """Write src/termsieve/text/characters.json. Needs `pip install regex unicodedata2`.
 
 The table ships with the package so that a text splits the same way under every Python.
-Changing it changes how saved models read texts.
+Changing it changes how saved models read texts. Unicode's notice, characters-LICENSE.txt, ships
+beside it.
 """
 
 import json

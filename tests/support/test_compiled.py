@@ -3,6 +3,7 @@
 import ast
 import errno
 import pickle
+import subprocess
 import sys
 from pathlib import Path
 from types import ModuleType
@@ -63,6 +64,21 @@ def test_a_full_disk_stops_nothing_and_revives_no_old_code(start, monkeypatch, f
     monkeypatch.setattr(IndexDataCacheFile, failing, full)
     assert start(step=100)(1) == 101
     assert start(step=100)(1) == 101
+
+
+@pytest.mark.parametrize(
+    ("call", "status"),
+    [
+        ("from termsieve.cli import main; main()", 2),
+        ("import termsieve; termsieve.TermClassifier().fit(['a', 'b'], [0, 1])", 1),
+    ],
+)
+def test_a_disabled_compiler_is_refused_by_name(call, status, example_file, monkeypatch):
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+    command = [sys.executable, "-c", call, "select", example_file]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert done.returncode == status
+    assert done.stderr.endswith("unset NUMBA_DISABLE_JIT.\n")
 
 
 def foreign_names(source):

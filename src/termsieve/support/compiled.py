@@ -14,6 +14,12 @@ from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
+from termsieve.support.errors import InputError
+
+if numba.config.DISABLE_JIT:
+    # Kernels emit vector instructions and let integers wrap around, which Python cannot imitate.
+    raise InputError("termsieve cannot run without numba's compiler; unset NUMBA_DISABLE_JIT.")
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Casts for kernels, where int() keeps its argument's width and sign, and an unsigned index

@@ -16,7 +16,7 @@ def hash_strings(data: Array, starts: Array, ends: Array, seed: int) -> Array:
 
 def hash_column(strings: ArrowArray, seed: int) -> Array:
     """Return the hash of each Arrow string. None of them may be null."""
-    strings = strings.cast("large_string")
+    strings = strings.cast("large_binary")
     _, offsets, data = strings.buffers()
     bounds = np.frombuffer(offsets, np.int64, len(strings) + 1, 8 * strings.offset)
     return hash_strings(np.frombuffer(data or b"", np.uint8), bounds[:-1], bounds[1:], seed)
