@@ -84,7 +84,7 @@ def test_export_writes_a_file_that_predicts(cli, tmp_path):
         ts.load("m.json").predict(TEXTS)
     )
     assert cli("export", "m.json", "--to", "python") == (tmp_path / "m.py").read_text("utf-8")
-    assert "python or javascript" in cli("export", "m.json", "-o", "m.txt", status=2).notes
+    assert "duckdb or postgres" in cli("export", "m.json", "-o", "m.txt", status=2).notes
     assert "javascript?" in cli("export", "m.json", "--to", "javascrip", status=2).notes
     assert (
         "also an input" in cli("export", "m.json", "--to", "python", "-o", "m.json", status=2).notes

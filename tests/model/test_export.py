@@ -1,7 +1,9 @@
 """Exported files, run in processes of their own, against the library."""
 
 import json
+import math
 import random
+import runpy
 import shutil
 import subprocess
 import sys
@@ -9,14 +11,27 @@ import unicodedata
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
+from export_cases import (
+    HOSTILE,
+    decision_models,
+    field_case,
+    generated,
+    identifier_case,
+    markup_case,
+    scoped_models,
+)
 from handmade import AWKWARD, handmade, terms_of
 
 import termsieve as ts
+from termsieve.classifiers.registry import CLASSIFIERS
+from termsieve.model.export.limits import LINEAR_CLASSIFIERS, why_not_exported
 from termsieve.model.export.source import javascript
-from termsieve.model.linear import SparseLinear, nonzero_rows
-from termsieve.model.scope import Scope
 from termsieve.text.characters import unicode_data
+from termsieve.text.inputs import as_texts
+from termsieve.text.preparing import prepare
+from termsieve.text.tokenizer import Tokenizer
 
 PYTHON = """
 import json, runpy, sys
@@ -35,8 +50,9 @@ for (const [path, texts] of JSON.parse(readFileSync(0, "utf8"))) {
   const m = await import(pathToFileURL(path));
   answers.push(texts.map((t) => {
     const [chances, found] = [m.probabilities(t), m.explain(t)];
-    const points = [...t].flatMap((character, n) => Array(character.length).fill(n));
-    const inCodePoints = (at) => points[at] ?? [...t].length;
+    const text = t?.title === undefined ? (t ?? "") : `${t.title ?? ""}..${t.body ?? ""}`;
+    const points = [...text].flatMap((character, n) => Array(character.length).fill(n));
+    const inCodePoints = (at) => points[at] ?? [...text].length;
     for (const term of found.terms) term.positions = term.positions.map((p) => p.map(inCodePoints));
     return [m.predict(t), m.classes.map((label) => chances[label]), found];
   }));
@@ -47,8 +63,6 @@ RUNNERS = {
     "py": [sys.executable, "-I", "-S", "-W", "error", "-c", PYTHON],  # without site-packages
     "mjs": ["node", "--input-type=module", "-e", NODE],
 }
-HOSTILE = ['say "hi"', "it's '''", "back\\slash\\", "</script><!--", "a\u2028b\n\0", "__proto__"]
-HOSTILE += ["constructor", "${x}`", "__MODEL__", "\\1\\g<0>", "👍\U000e0067"]
 
 
 @pytest.fixture(params=RUNNERS)
@@ -69,8 +83,12 @@ def agree(request, tmp_path):
         assert ran.returncode == 0, ran.stderr.decode()
         for (model, texts), answers in zip(cases, json.loads(ran.stdout), strict=True):
             labels, chances, explanations = zip(*answers, strict=True)
-            for text, theirs in zip(texts, explanations, strict=True):
-                ours = model.explain(text).to_dict()
+            if model.multilabel:
+                expected = [model.explain(text or "") for text in texts]
+            else:
+                expected = model.explain_many(texts)
+            for text, theirs, own in zip(texts, explanations, expected, strict=True):
+                ours = own.to_dict()
                 assert places(theirs, positions) == places(ours, positions), ascii(text)
                 total = theirs["bias"] + sum(term["contribution"] for term in theirs["terms"])
                 assert total == pytest.approx(ours["score"], abs=1e-9)
@@ -85,11 +103,6 @@ def places(explanation, positions):
         (t["term"], t["kind"]): t["positions" if positions else "count"]
         for t in explanation["terms"]
     }
-
-
-def generated(characters, count, seed, longest=16):
-    choose = random.Random(seed)
-    return ["".join(choose.choices(characters, k=choose.randrange(longest))) for _ in range(count)]
 
 
 @pytest.fixture(scope="module")
@@ -114,41 +127,115 @@ def trained(example):
 
 def test_every_linear_classifier_weighting_and_kind_of_label(agree, trained, example):
     assert {model.contents.rule.labels for model in trained} == {"one", "one-or-more", "any"}
-    texts = [*example[0][::15], "", "refund " * 100]
+    texts = [*example[0][::15], "", None, "refund " * 100]
     agree([(model, texts) for model in trained])
 
 
 def test_decision_rules_with_their_abstentions(agree):
-    texts = generated(["a ", "b ", "c ", "d ", "e "], 150, seed=0, longest=6)
-    terms = [(word, "word") for word in "abcde"]
-    rules = [{"min_confidence": 0.6}, {"thresholds": (0.2, None, 0.7)}]
-    rules += [{"thresholds": (0.6, 0.7, 0.5)}, {"thresholds": (0.1, 0.1, 0), "min_confidence": 0.6}]
-    models = [
-        handmade(terms, labels=labels, rule=rule)
-        for labels in ("one", "one-or-more", "any")
-        for rule in rules
-    ]
-    models += [handmade(terms, rule=rule | {"class_weights": (3, 1, 0.5)}) for rule in [{}, *rules]]
-    assert sum(None in list(model.predict(texts)) for model in models) >= 6
+    models, texts = decision_models()
     agree([(model, texts) for model in models])
 
 
 def test_a_scope_and_sparse_weights(agree):
-    texts = generated(
-        ["a ", "b ", "c ", "d ", "e ", "x ", "dot ", "\f\n", *AWKWARD], 300, seed=0, longest=6
-    )
-    terms = [*((word, "word") for word in "abce"), ("d*", "part")]
-    scope = Scope(np.arange(-2.0, 3), 0.5, (1.5, -0.3, -1.0))
-    models = [
-        handmade(terms, labels=each, rule={"min_confidence": 0.4}, stop_words=["x"], symbols=True)
-        for each in ("one", "any")
-    ]
-    models = [ts.Model(replace(model.contents, scope=scope)) for model in models]
-    dense = models[0].contents.predictor
-    sparse = SparseLinear(nonzero_rows(np.maximum(dense.weights, 0)), dense.bias, True)
-    models.append(ts.Model(replace(models[0].contents, predictor=sparse)))
-    assert 0 < list(models[0].predict(texts)).count(None) < len(texts)
+    models, texts = scoped_models(AWKWARD)
     agree([(model, texts) for model in models])
+
+
+@pytest.mark.filterwarnings("ignore:Some values of the field")
+def test_markup_identifiers_and_fields(agree):
+    model, columns = field_case()
+    columns["code"] = [None if cell is None else float(cell) for cell in columns["code"]]
+    columns["card"] = [cell if cell and math.isfinite(cell) else None for cell in columns["card"]]
+    rows = [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
+    marked_up, texts = markup_case()
+    agree([(marked_up, texts[-200:]), identifier_case(), (model, rows)])
+
+
+def test_the_rules_of_amharic_arabic_and_turkish(agree):
+    amharic = [
+        *[
+            "የ",
+            "በ",
+            "ስለ",
+            "የሚ",
+            "ቤ",
+            "ት",
+            "ቶች",
+            "ቹ",
+            "ን",
+            "ም",
+            "ና",
+            "ው",
+            "ዋ",
+            "ሉ",
+            "ሐ",
+            "ኣ",
+            "ያ",
+            "ኤች",
+            ".",
+            "/",
+            "፩",
+            "፲",
+            "፻",
+            "፼",
+            "7",
+            "a",
+            "ከተማ",
+            "በሽታ",
+        ],
+        " ",
+        " ",
+    ]
+    arabic = [
+        *[
+            "ال",
+            "وال",
+            "و",
+            "لل",
+            "ها",
+            "ات",
+            "ون",
+            "يه",
+            "ة",
+            "ى",
+            "أ",
+            "ك",
+            "ت",
+            "ب",
+            "ﻻ",
+            "َ",
+            "ٔ",
+            "٣",
+            "في",
+            "ß",
+        ],
+        " ",
+        " ",
+    ]
+    turkish = [*"IİıiaK ", "\u0307"]
+    cases = []
+    for code, pieces, stemmers in [
+        ("am", amharic, ["amharic", "none"]),
+        ("ar", arabic, ["light10", "none"]),
+        ("tr", turkish, ["none"]),
+    ]:
+        texts = [*generated(pieces, 120, seed=0, longest=10), "፼" * 8, "፼" * 41]
+        for stemmer in stemmers:
+            options = {"language": code, "stemmer": stemmer, "stop_words": ["في", "ው", "ቤቶች"]}
+            stems = Tokenizer(prepare(**options)).read(as_texts(texts))[0].tolist()
+            terms = {(stem, "word") for stem in stems} | {(f"{s[0]}*", "part") for s in stems}
+            cases.append((handmade(sorted(terms), **options), texts))
+    agree(cases)
+
+
+def test_a_null_text_is_an_empty_one_and_a_row_needs_its_fields(tmp_path):
+    handmade([("tea", "word")]).export(tmp_path / "plain.py")
+    probabilities = runpy.run_path(tmp_path / "plain.py")["probabilities"]
+    for null in None, math.nan, pd.NA, {"text": None}:
+        assert probabilities(null) == probabilities("")
+    field_case()[0].export(tmp_path / "fields.py")
+    with pytest.raises(TypeError, match="amount"):
+        runpy.run_path(tmp_path / "fields.py")["predict"]({"title": "tea", "body": ""})
 
 
 def test_generated_text_under_each_switch(agree):
@@ -234,18 +321,23 @@ def test_only_what_the_terms_need_is_written():
     ("options", "cause"),
     [
         ({"language": "en"}, "stemmer"),
-        ({"strip_markup": True}, "--strip-markup"),
+        ({"language": "ar", "stemmer": "snowball"}, "snowball"),
         ({"strip_mail": True}, "--strip-mail"),
-        *(
-            ({"language": code, "stemmer": "none"}, f"--language {code}")
-            for code in ("am", "ar", "tr")
-        ),
     ],
 )
 def test_what_cannot_be_reproduced_is_refused(tmp_path, options, cause):
     with pytest.raises(ts.InputError, match=cause):
         handmade([("tea", "word")], **options).export(tmp_path / "m.py")
     assert not list(tmp_path.iterdir())
+    assert cause in why_not_exported(prepare(**options))
+
+
+def test_settings_are_judged_before_training():
+    assert why_not_exported(prepare(strip_markup=True, split_identifiers=True)) is None
+    assert why_not_exported(prepare(language="am"), target="python") is None
+    assert "not to SQL" in why_not_exported(prepare(language="am"))
+    assert "tree is not linear" in why_not_exported(prepare(), "tree")
+    assert set(LINEAR_CLASSIFIERS) < set(CLASSIFIERS)
 
 
 def test_other_classifiers_and_huge_labels_are_refused():

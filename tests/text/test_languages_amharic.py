@@ -81,11 +81,11 @@ def test_labialised_forms_merge_without_a_stemmer():
      ("፼፼", 10**8), ("፲፪፼፴፬፻፶፮", 123456)],
 )  # fmt: skip
 def test_numerals(numeral, value):
-    assert normalise(numeral) == str(value)
+    assert normalise([numeral]) == [str(value)]
 
 
 def test_an_endless_numeral_is_left_alone():
-    assert normalise("፼" * 5000) == "፼" * 5000
+    assert normalise(["፼" * 5000]) == ["፼" * 5000]
 
 
 def test_abbreviations_are_one_word():

@@ -1,7 +1,7 @@
 """A trained classifier: it predicts, explains and saves itself, and needs no scikit-learn."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -388,14 +388,30 @@ class Model:
         if isinstance(self.contents.predictor, Neighbours | SupportVectors):
             warn(NOTICE)
 
-    def export(self, path: str | os.PathLike[str], to: str | None = None) -> None:
-        """Write one file that predicts by itself. `to` is "python" or "javascript".
+    def export(
+        self,
+        path: str | os.PathLike[str],
+        to: str | None = None,
+        *,
+        table: str | None = None,
+        columns: str | Sequence[str] | None = None,
+    ) -> None:
+        """Write one file that predicts without termsieve: a program, or an SQL query.
 
-        Without `to`, the file's ending decides.
+        Parameters
+        ----------
+        path : str or path
+            The file to write.
+        to : {"python", "javascript", "duckdb", "postgres"}, optional
+            What will run the file. By default, the ending .py, .js or .mjs decides.
+        table : str, optional
+            The table that the query reads, as ``name`` or ``schema.name``. SQL needs one.
+        columns : str or list of str, optional
+            The table's columns of text. By default, those used in training, or else ``text``.
         """
         from termsieve.model.export.source import exported, target_for
 
-        source = exported(self.contents, target_for(path, to))
+        source = exported(self.contents, target_for(path, to), table=table, columns=columns)
         with atomic_write(path) as stream:
             stream.write(source.encode())
 

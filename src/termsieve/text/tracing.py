@@ -99,7 +99,7 @@ class _Route(NamedTuple):
         new = edit.new
         if isinstance(pattern, str):
             assert isinstance(new, str)
-            texts, matches = _replaced(self.texts, pattern, new)
+            texts, matches = _replaced(self.texts, pattern, new, edit.insertion)
         else:
             assert callable(new)
             texts, matches = _rewritten(self.texts, pattern, new)
@@ -112,14 +112,16 @@ def _routes(texts: Encoded, preparation: Preparation) -> Iterator[_Route]:
     start = reduce(_Route.edited, markup, _Route(texts, ()))
     ways = (cleaning.FOR_OTHER_TEXTS, cleaning.FOR_MAIL, ()) if preparation.strip_mail else [()]
     for edits in ways:
-        yield reduce(_Route.edited, edits + cleaning.spelling_edits(preparation.language), start)
+        yield reduce(_Route.edited, edits + cleaning.word_edits(preparation), start)
 
 
 def _bytes(texts: Encoded) -> Array:
     return texts.data[texts.offsets[0] : texts.offsets[-1]]
 
 
-def _replaced(texts: Encoded, pattern: str, new: str) -> tuple[Encoded, Array]:
+def _replaced(
+    texts: Encoded, pattern: str, new: str, inserted: str | None
+) -> tuple[Encoded, Array]:
     """The new texts, and a row for each match: its start, its end and its new length."""
     import pyarrow.compute as pc
 
@@ -127,11 +129,10 @@ def _replaced(texts: Encoded, pattern: str, new: str) -> tuple[Encoded, Array]:
         return as_texts(pc.replace_substring_regex(texts.to_arrow(), pattern, by)).encoded()
 
     # Arrow does not say where it matched, but it can be made to put signs around each match.
-    inserted = re.fullmatch(r"\\1(.*)\\2", new)  # between two groups, which both stay
     marked = _bytes(replace((b"\\1%c%c\\2" if inserted else b"%c\\0%c") % (_OPEN, _CLOSE)))
     signs = np.flatnonzero(marked[~continues(marked)] >= _OPEN)
     bounds = (signs - np.arange(len(signs))).reshape(-1, 2)
-    cuts = np.column_stack([bounds, np.full(len(bounds), len(inserted[1] if inserted else new))])
+    cuts = np.column_stack([bounds, np.full(len(bounds), len(inserted or new))])
     return replace(new) if len(cuts) else texts, cuts
 
 

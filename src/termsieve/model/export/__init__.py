@@ -1,1 +1,1 @@
-"""A linear model as one Python or JavaScript file that needs no library."""
+"""A linear model as one Python file, JavaScript module or SQL query that needs no library."""

@@ -4,6 +4,10 @@
 //                       null where the model is not sure enough
 // probabilities(text)   an object from each label to its probability
 // explain(text, label)  the terms behind a label, with positions for text.slice(start, end)
+//
+// A text may also be an object of the columns used in training. A model with fields needs one.
+// A text that is null or undefined counts as an empty one. The character tables derive from Unicode
+// data: Copyright (c) Unicode, Inc., under the Unicode License v3, https://www.unicode.org/license.txt
 
 const MODEL = __MODEL__;
 
@@ -39,16 +43,89 @@ HALVES.forEach((pair, whole) => PAIRS.set(pair, whole));
 TERMS.forEach(([name, kind], column) => {
   // A word part is looked for in its word, with a space before and after the word.
   if (kind === "part") PARTS.set(` ${name} `.replace(" *", "").replace("* ", ""), column);
-  else WHOLE.set(name, column);
+  else if (kind !== "field") WHOLE.set(name, column);
 });
 const WHOLE_LENGTHS = new Set([...WHOLE.keys()].map((name) => name.split(" ").length));
 const PART_LENGTHS = new Set([...PARTS.keys()].map((part) => part.length));
 const STOP_WORDS = new Set(MODEL.stopWords);
 
+const REPLACEMENTS = {
+  text: (match, text) => text,
+  insertion: (match, text) => text,
+  lookup: (match, table) => table.get(match[1] ?? match[0]) ?? match[0],
+  without: (match, characters) => [...match[0]].filter((c) => !characters.includes(c)).join(""),
+  entity(match, table) {
+    const name = match[0].slice(1, -1);
+    if (name[0] !== "#") return table.get(name) ?? match[0];
+    const point = Number(`0${name.slice(1)}`);
+    const isCharacter = point <= 0x10ffff && point >> 11 !== 0xd800 >> 11;
+    return table.get(`#${point}`) ?? (isCharacter ? chr(point) : "\ufffd");
+  },
+  numeral(match, values, longest) {
+    if (match[0].length > longest) return match[0];
+    let [total, hundreds, units] = [0n, 0n, 0n];
+    for (const sign of match[0]) {
+      const value = BigInt(values.get(sign));
+      if (value === 10000n) [total, hundreds, units] = [(total + hundreds + units || 1n) * value, 0n, 0n];
+      else if (value === 100n) [hundreds, units] = [(hundreds + units || 1n) * value, 0n];
+      else units += value;
+    }
+    return String(total + hundreds + units);
+  },
+};
+
+function step([pattern, [name, ...given], more]) {
+  const extras = given.map((each) => (typeof each === "object" ? new Map(Object.entries(each)) : each));
+  return [new RegExp(pattern, "gsu"), (match) => REPLACEMENTS[name](match, ...extras), more];
+}
+const [EDITS, STEMMING] = [MODEL.edits.map(step), MODEL.stemming.map(step)];
+
+// The cleaned text, and the start and end in the given one of each of its UTF-16 units.
+function cleaned(text) {
+  let starts = Array.from({ length: text.length }, (_, at) => at);
+  let ends = starts.map((at) => at + 1);
+  for (const [pattern, replace, closer] of EDITS) {
+    // Without this limit, each opener that is never closed would be read to the end.
+    let limit = closer ? 0 : text.length;
+    for (const match of closer ? text.matchAll(closer) : []) limit = match.index + match[0].length;
+    const [newStarts, newEnds] = [[], []];
+    let [edited, done] = ["", 0];
+    const copy = (end) => {
+      edited += text.slice(done, end);
+      for (; done < end; done++) newStarts.push(starts[done]), newEnds.push(ends[done]);
+    };
+    for (const match of text.slice(0, limit).matchAll(pattern)) {
+      const now = replace(match);
+      if (now === match[0]) continue;
+      const isInsertion = match.length === 3;
+      const start = match.index + (isInsertion ? match[1].length : 0);
+      copy(start);
+      edited += now;
+      if (!isInsertion) done += match[0].length;
+      for (let n = 0; n < now.length; n++) newStarts.push(starts[start]), newEnds.push(ends[done - 1]);
+    }
+    copy(text.length);
+    [text, starts, ends] = [edited, newStarts, newEnds];
+  }
+  return [text, starts, ends];
+}
+
+function stem(word) {
+  let line = `\n${word}\n`;
+  for (const [pattern, replace, backwards] of STEMMING) {
+    const turned = (text) => (backwards ? [...text].reverse().join("") : text);
+    const rewrite = (whole, group) => replace(typeof group === "string" ? [whole, group] : [whole]);
+    line = turned(turned(line).replace(pattern, rewrite));
+  }
+  return line.slice(1, -1);
+}
+
 // Each word, with the start and the end in the text of each of its UTF-16 units.
-function* scan(text) {
+function* scan(given) {
+  const [text, givenStarts, givenEnds] = cleaned(given);
   let [word, starts, ends, state, marks, held] = ["", [], [], 0, 0, []];
-  for (const { 0: drawn, 1: character, index: at } of text.matchAll(CHARACTER)) {
+  for (const { 0: drawn, 1: character, index } of text.matchAll(CHARACTER)) {
+    const [at, end] = [givenStarts[index], givenEnds[index + drawn.length - 1]];
     const isSurrogate = ord(character) >> 11 === 0xd800 >> 11;
     for (const folded of isSurrogate ? "?" : (FOLDS.get(character) ?? character)) {
       const kind = KINDS[ord(folded)];
@@ -59,11 +136,11 @@ function* scan(text) {
         yield [word, starts, ends];
         [word, starts, ends] = ["", [], []];
       }
-      if (move & HOLDS) held = [at, at + drawn.length]; // an apostrophe, until the next character
+      if (move & HOLDS) held = [at, end]; // an apostrophe, until the next character
       if (move & RESTORES) (word += "'"), starts.push(held[0]), ends.push(held[1]);
       if (move & KEEPS) {
         word += folded;
-        while (starts.length < word.length) starts.push(at), ends.push(at + drawn.length);
+        while (starts.length < word.length) starts.push(at), ends.push(end);
         if (!isMark) marks = 0;
       }
     }
@@ -107,8 +184,9 @@ function composed(word) {
 function* occurrences(text, known) {
   const [words, wordStarts] = [[], []];
   for (const [scanned, starts, ends] of scan(text)) {
-    const word = /^[ -~]*$/.test(scanned) ? scanned : composed(scanned);
-    if (STOP_WORDS.has(word)) continue;
+    const whole = /^[ -~]*$/.test(scanned) ? scanned : composed(scanned);
+    if (STOP_WORDS.has(whole)) continue;
+    const word = STEMMING.length ? stem(whole) : whole;
     const end = ends[ends.length - 1];
     words.push(word);
     wordStarts.push(starts[0]);
@@ -130,16 +208,49 @@ function* occurrences(text, known) {
   }
 }
 
-function analyse(text) {
-  if (typeof text !== "string") throw new TypeError("Give one text as a string.");
-  const [positions, values, known] = [new Map(), new Map(), []];
+const FIELDS = MODEL.fields.map(([name, kind, listed, bins]) => [name, kind, new Map(listed), bins]);
+const [FIELD_SPACES, NUMBER] = [new RegExp(MODEL.fieldSpaces, "g"), new RegExp(MODEL.number)];
+
+function textOf(cell) {
+  if (cell != null && typeof cell !== "string") throw new TypeError("Give one text as a string.");
+  return cell ?? "";
+}
+
+// A category in lower case, or a number; null if it is missing.
+function fieldValue(kind, cell) {
+  if (cell == null || Number.isNaN(cell)) return null;
+  const text = String(cell).replace(FIELD_SPACES, " ").replace(/^ | $/g, "");
+  if (kind === "category") return text.normalize("NFC").toLowerCase() || null;
+  return NUMBER.test(text) && Number.isFinite(Number(text)) ? Number(text) : null;
+}
+
+// The text of a row, and the columns of the terms that its fields have.
+function read(row) {
+  const isRow = typeof row === "object" && row !== null;
+  if (!FIELDS.length && !isRow) return [textOf(row), []];
+  const names = [...MODEL.columns, ...FIELDS.map(([name]) => name)];
+  if (!isRow || !names.every((name) => name in row)) {
+    throw new TypeError(`Give one row as an object with the keys ${names.join(", ")}.`);
+  }
+  const columns = FIELDS.flatMap(([name, kind, listed, bins]) => {
+    const value = fieldValue(kind, row[name]);
+    if (listed.has(value)) return [listed.get(value)];
+    const holds = ([, low, high]) => value !== null && Number(low) <= value && value < Number(high);
+    return bins.filter(holds).map(([column]) => column);
+  });
+  return [MODEL.columns.map((name) => textOf(row[name])).join(MODEL.separator), columns];
+}
+
+function analyse(row) {
+  const [text, ofFields] = read(row);
+  const [positions, values, known] = [new Map(ofFields.map((column) => [column, []])), new Map(), []];
   for (const [column, start, end] of occurrences(text, known)) {
     if (!positions.has(column)) positions.set(column, []);
     positions.get(column).push([start, end]);
   }
   let squares = MODEL.pivot ?? 0;
   for (const column of [...positions.keys()].sort((a, b) => a - b)) {
-    const count = positions.get(column).length;
+    const count = positions.get(column).length || 1;
     const damped = { presence: 1, none: count, log: 1 + Math.log(count) }[MODEL.damping];
     values.set(column, damped * TERMS[column][2]);
     squares += values.get(column) * values.get(column);
@@ -200,7 +311,7 @@ export function explain(text, label) {
   const terms = [...values].map(([column, value]) => ({
     term: TERMS[column][0],
     kind: TERMS[column][1],
-    count: positions.get(column).length,
+    count: positions.get(column).length || 1,
     contribution: value * (TERMS[column][3][number] ?? 0),
     positions: positions.get(column),
   }));

@@ -1,27 +1,34 @@
-"""Export of a linear model as one standalone source file: its data inside a small runtime."""
+"""Export of a linear model as source code: a query, or the model's data inside a small runtime."""
 
 import json
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
 from termsieve.model.contents import ModelData
-from termsieve.model.export.unicode import character_tables
-from termsieve.model.linear import Linear, SparseLinear
+from termsieve.model.export.description import FIELD_SPACES, PLAIN_NUMBER, Description, describe
+from termsieve.model.export.limits import DATABASES, PROGRAMS
+from termsieve.model.export.sql.query import scoring_query
+from termsieve.model.export.unicode import (
+    PROPERTY,
+    character_class,
+    character_tables,
+    property_points,
+)
 from termsieve.model.scope import LEAST_PROBABILITY
 from termsieve.support.errors import InputError, check_name
-from termsieve.text.cleaning import needs_cleaning
-from termsieve.text.inputs import as_texts
-from termsieve.text.languages import word_rule
-from termsieve.text.languages.normalization import respellings
-from termsieve.text.strings import GAP
-from termsieve.text.tokenizer import Tokenizer
+from termsieve.text.cleaning import Edit
+from termsieve.text.inputs import COLUMN_SEPARATOR
+from termsieve.text.languages.affixes import Replacement
+from termsieve.text.settings import Field
 
 _RUNTIMES = {"python": "runtime.py.txt", "javascript": "runtime.mjs"}
 _EXTENSIONS = {".py": "python", ".js": "javascript", ".mjs": "javascript"}
+_ALIASES = {"postgresql": "postgres"}
 _SLOT = "__MODEL__"
 _LARGEST_SAFE_INTEGER = 2**53 - 1
 _NEEDS_A_LOOK = re.compile(r"[^ -~\n]|['<]")
@@ -36,23 +43,45 @@ def javascript(contents: ModelData) -> str:
     return exported(contents, "javascript")
 
 
-def exported(contents: ModelData, target: str) -> str:
-    """Return the model's source code in the language `target`."""
+def exported(
+    contents: ModelData,
+    target: str,
+    *,
+    table: str | None = None,
+    columns: str | Sequence[str] | None = None,
+) -> str:
+    """Return the model's source code for `target`. SQL reads the text `columns` of `table`."""
+    model = describe(contents, target)
+    if target in DATABASES:
+        if not table:
+            raise InputError("Name the table that holds the texts, with --table or table=.")
+        return scoring_query(model, target, table, text_columns(contents, columns))
+    if table or columns:
+        raise InputError(f"A table and its columns are only for SQL, and not for {target}.")
     runtime = Path(__file__).with_name(_RUNTIMES[target]).read_text(encoding="utf-8")
-    data = _data(contents, target)
     lines = (
         f'"{name}":{json.dumps(value, ensure_ascii=False, separators=(",", ":"))}'
-        for name, value in data.items()
+        for name, value in _data(model, target).items()
     )
     return runtime.replace(_SLOT, "{\n" + _NEEDS_A_LOOK.sub(_escaped, ",\n".join(lines)) + "\n}")
 
 
+def text_columns(contents: ModelData, columns: str | Sequence[str] | None) -> list[str]:
+    """Return the columns that a query reads: those given, those of training, or else `text`."""
+    if isinstance(columns, str):
+        return [columns]
+    return list(columns or contents.about.text_columns or ["text"])
+
+
 def target_for(path: str | os.PathLike[str], to: str | None) -> str:
-    """Return the export language: `to` if given, or else the one for the file's extension."""
+    """Return the export target: `to` if given, or else the one for the file's extension."""
     if to is not None:
-        return check_name("export language", str(to).lower(), _RUNTIMES)
+        name = str(to).lower()
+        return check_name("export target", _ALIASES.get(name, name), [*PROGRAMS, *DATABASES])
     if (extension := Path(path).suffix.lower()) not in _EXTENSIONS:
-        raise InputError("Name the language to export to, python or javascript, with --to or to=.")
+        raise InputError(
+            "Name what to export to, python, javascript, duckdb or postgres, with --to or to=."
+        )
     return _EXTENSIONS[extension]
 
 
@@ -64,67 +93,61 @@ def _escaped(match: re.Match[str]) -> str:
     return character if character.isprintable() else json.dumps(character)[1:-1]
 
 
-def _data(contents: ModelData, target: str) -> dict[str, Any]:
-    """Return the model as plain data for a runtime.
+def _data(model: Description, target: str) -> dict[str, Any]:
+    """Return the model as JSON data for a runtime.
 
     Users' strings are only ever values in lists, so no name means anything to a runtime.
     """
-    predictor, vocabulary, weighting = contents.predictor, contents.vocabulary, contents.weighting
-    if not isinstance(predictor, Linear | SparseLinear):
-        raise InputError(
-            f"Only linear models can be exported, and {contents.about.classifier or 'this one'} is "
-            "not linear; train with the classifier logistic, svm, nb or bernoulli-nb."
-        )
-    _check_settings(contents)
-    terms, kinds = vocabulary.terms.tolist(), vocabulary.kinds()
-    stop_words = _stop_words(contents, terms, set(kinds) == {"word"} and not contents.scope)
-    respelled = respellings(contents.preparation)
-    alphabet = set("".join([*terms, *stop_words, *respelled, *respelled.values()])) - {GAP}
-    stored, scope = predictor.stored(), contents.scope
+    for label in model.classes if target == "javascript" else ():
+        if isinstance(label, int) and abs(label) > _LARGEST_SAFE_INTEGER:
+            raise InputError(f"JavaScript cannot hold the label {label}; train with it as text.")
+    contents = model.contents
+    scope = contents.scope
     return {
-        "classes": _classes(contents, target),
+        "classes": model.classes,
         "rule": asdict(contents.rule),
         "scope": scope and [scope.bias, scope.slopes, LEAST_PROBABILITY, scope.weights.tolist()],
-        "damping": weighting.damping,
-        "pivot": weighting.pivot,
-        "bias": stored.bias,
-        "terms": list(
-            zip(vocabulary.names(), kinds, weighting.scales.tolist(), stored.weights, strict=True)
-        ),
-        "stopWords": stop_words,
-        "respellings": list(respelled.items()),
-        **character_tables(contents.preparation, alphabet),
+        "damping": contents.weighting.damping,
+        "pivot": contents.weighting.pivot,
+        "bias": model.bias,
+        "terms": model.terms,
+        "columns": text_columns(contents, None),
+        "separator": COLUMN_SEPARATOR,
+        "fields": [_field(model, field) for field in contents.preparation.fields],
+        "fieldSpaces": f"[{FIELD_SPACES}]+",
+        "number": PLAIN_NUMBER,
+        "edits": list(map(_edit, model.edits)),
+        "respellings": list(model.respellings.items()),
+        "stopWords": model.stop_words,
+        "stemming": [[r.pattern.pattern, _new(r.new), r.backwards] for r in model.rules],
+        **character_tables(contents.preparation, model.alphabet),
     }
 
 
-def _check_settings(contents: ModelData) -> None:
-    preparation = contents.preparation
-    if preparation.stemmer:
-        cause = f"the {preparation.stemmer} stemmer"
-        fix = "without --language and --stemmer (word parts do much of a stemmer's work)"
-    elif preparation.strip_markup or preparation.strip_mail:
-        cause = "--strip-markup" if preparation.strip_markup else "--strip-mail"
-        fix = "without it, on texts that you clean yourself"
-    elif word_rule(preparation) or needs_cleaning(preparation):
-        cause, fix = f"the spelling rules of --language {preparation.language}", "without it"
-    else:
-        return
-    raise InputError(f"An exported model cannot reproduce {cause}; train again {fix}.")
+def _field(model: Description, field: Field) -> list[Any]:
+    """Its name and kind, each value with its column, and each bin's column and ends."""
+    listed = []
+    bins = []
+    for column, (own, value, low, high) in model.field_values.items():
+        if own == field and low is None and high is None:
+            listed.append([value, column])
+        elif own == field:
+            bins.append(
+                [column, "-Infinity" if low is None else low, "Infinity" if high is None else high]
+            )
+    return [field.name, field.kind, listed, bins]
 
 
-def _stop_words(contents: ModelData, terms: list[str], only_words: bool) -> list[str]:
-    """Return the tokenized stop words; without phrases or parts, only those that are terms."""
-    tokenizer = Tokenizer(replace(contents.preparation, stop_words=()))
-    words = set(tokenizer.read(as_texts(contents.preparation.stop_words))[0].tolist())
-    return sorted(words.intersection(terms) if only_words else words)
+def _edit(edit: Edit) -> list[Any]:
+    new = _new(edit.new) if edit.insertion is None else ["insertion", edit.insertion]
+    return [_pattern(edit), new, edit.closer]
 
 
-def _classes(contents: ModelData, target: str) -> list[Any]:
-    classes = [c.item() if hasattr(c, "item") else c for c in contents.classes.tolist()]
-    for label in classes:
-        if not isinstance(label, str | int | float):
-            kind = type(label).__name__
-            raise InputError(f"Labels of type {kind} cannot be exported; use text or numbers.")
-        if target == "javascript" and isinstance(label, int) and abs(label) > _LARGEST_SAFE_INTEGER:
-            raise InputError(f"JavaScript cannot hold the label {label}; train with it as text.")
-    return classes
+def _pattern(edit: Edit) -> str:
+    """JavaScript has no flags inside a pattern, so the runtimes always set this one."""
+    pattern = edit.portable.removeprefix("(?s)")
+    return PROPERTY.sub(lambda match: character_class(property_points(match[1]), chr), pattern)
+
+
+def _new(new: str | Replacement) -> list[Any]:
+    return ["text", new] if isinstance(new, str) else new.as_data()

@@ -5,8 +5,10 @@ alphabet. Any run of other characters in it may be read as any other such run, s
 matches either. Folds and compositions that merely turn one such run into another are left out.
 """
 
+import re
 import sys
 import unicodedata
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -18,26 +20,58 @@ from termsieve.text.characters import folds_for, tables_for
 from termsieve.text.positions import clinging
 from termsieve.text.settings import Preparation
 
+PROPERTY = re.compile(r"\\p\{(\w+)\}")  # in a pattern for RE2, inside brackets
 # The runtimes act on these whatever the terms are.
 _SPECIAL = frozenset("0123456789#*i")
-_JAMO, _SYLLABLES = range(0x1100, 0x1200), range(0xAC00, 0xD7A4)  # composed by arithmetic
+# These are composed by arithmetic.
+_JAMO = range(0x1100, 0x1200)
+_SYLLABLES = range(0xAC00, 0xD7A4)
 
 
-def character_tables(preparation: Preparation, alphabet: set[str]) -> dict[str, Any]:
-    """Return the tables that an exported model needs for the characters in `alphabet`."""
-    tables = tables_for(preparation)
-    kinds = tables.entries & KIND_MASK
-    pairs, active = _pairs_for(alphabet | _SPECIAL)
-    folds = _cut_folds(folds_for(preparation), kinds, active)
+def character_tables(preparation: Preparation, alphabet: set[str] | None) -> dict[str, Any]:
+    """Return the tables that a runtime needs for the characters in `alphabet`, or for all."""
+    kinds, folds, pairs = cut_tables(preparation, alphabet)
+    # A folded character's own kind is never looked up, and may as well lengthen a run.
+    for old in sorted(folds.keys() - set("".join(folds_for(preparation).values()))):
+        kinds[ord(old)] = kinds[ord(old) - 1]
     starts = np.flatnonzero(np.diff(kinds, prepend=-1))
     return {
-        "moves": tables.moves.tolist(),
-        "clinging": _character_class(clinging(preparation)),
+        "moves": tables_for(preparation).moves.tolist(),
+        "clinging": f"[{character_class(clinging(preparation), chr)}]",
         "kinds": (np.diff(starts, append=len(kinds)) << KIND_BITS | kinds[starts]).tolist(),
         "folds": _runs(folds, step=1),
         "orders": _runs(_composition()[1], step=0),
         "pairs": _by_second(pairs),
     }
+
+
+def cut_tables(
+    preparation: Preparation, alphabet: set[str] | None
+) -> tuple[Array, dict[str, str], dict[str, str]]:
+    """Return each code point's kind, the folds that matter, and the pairs to compose."""
+    kinds = tables_for(preparation).entries & KIND_MASK
+    folds = folds_for(preparation)
+    if alphabet is None:
+        return kinds, dict(sorted(folds.items())), _composition()[0]
+    pairs, active = _pairs_for(alphabet | _SPECIAL)
+    return kinds, _cut_folds(folds, kinds, active), pairs
+
+
+def character_class(points: Array, written: Callable[[int], str]) -> str:
+    """Return the inside of a regular expression's brackets, for code points in order."""
+    runs = np.split(points, np.flatnonzero(np.diff(points) > 1) + 1) if len(points) else []
+    return "".join("-".join(map(written, sorted({int(run[0]), int(run[-1])}))) for run in runs)
+
+
+@cache
+def property_points(name: str) -> Array:
+    """Return the code points with a Unicode property, as the library's own RE2 knows them."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    points = np.r_[:0xD800, 0xE000 : sys.maxunicode + 1]
+    found = pc.match_substring_regex(pa.array(map(chr, points.tolist())), f"\\p{{{name}}}")
+    return np.asarray(points[found.to_numpy(zero_copy_only=False)])
 
 
 @cache
@@ -76,16 +110,15 @@ def _pairs_for(alphabet: set[str]) -> tuple[dict[str, str], set[str]]:
 
 def _cut_folds(folds: dict[str, str], kinds: Array, active: set[str]) -> dict[str, str]:
     """The folds that matter. Each of the others becomes a change to `kinds`, made in place."""
-    results, kept = set("".join(folds.values())), {}
+    results = set("".join(folds.values()))
+    kept = {}
     for old, new in sorted(folds.items()):
         found = {kinds[ord(character)] for character in new}
         is_one_run = len(new) == 1 or found in ({Kind.LETTER}, {Kind.KATAKANA})
-        if old in results:
-            kept[old] = new
-        elif is_one_run and active.isdisjoint(old + new):
+        if is_one_run and old not in results and active.isdisjoint(old + new):
             kinds[ord(old)] = found.pop()
-        else:  # its own kind is never looked up, and may as well lengthen a run
-            kept[old], kinds[ord(old)] = new, kinds[ord(old) - 1]
+        else:
+            kept[old] = new
     return kept
 
 
@@ -99,7 +132,8 @@ def _runs(table: dict[str, Any], step: int) -> list[Any]:
     With a step of 1, each value in a run is the character after the one before.
     """
     runs: list[Any] = []
-    end, expected = 0, None
+    end = 0
+    expected = None
     for character, value in sorted(table.items()):
         if ord(character) == end and value == expected:
             runs[-2] += 1
@@ -117,9 +151,3 @@ def _by_second(pairs: dict[str, str]) -> list[list[Any]]:
         group = groups.setdefault(pair[1], [ord(pair[1]), "", ""])
         group[1:] = group[1] + pair[0], group[2] + whole
     return list(groups.values())
-
-
-def _character_class(points: Array) -> str:
-    """For a regular expression, in either language. The points are sorted, and none is ASCII."""
-    runs = np.split(points, np.flatnonzero(np.diff(points) > 1) + 1)
-    return "[" + "".join(f"{chr(run[0])}-{chr(run[-1])}" for run in runs) + "]"

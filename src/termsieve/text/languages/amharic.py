@@ -9,7 +9,7 @@ import re
 from itertools import product
 
 from termsieve.text.languages import ethiopic
-from termsieve.text.languages.affixes import longest_of, rewrite, strip_suffixes
+from termsieve.text.languages.affixes import Lookup, Rule, Rules, longest_of
 from termsieve.text.languages.catalogue import read_word_list
 from termsieve.text.languages.ethiopic import CONSONANT, VOWEL, split_letters, split_suffix
 
@@ -91,18 +91,17 @@ def _listed_pattern() -> re.Pattern[str]:
 _LISTED = {
     word.removesuffix(_A): word for word in map(split_letters, read_word_list("stems-am.txt"))
 }
-_LISTED_WORD = _listed_pattern()
-_PREFIX = _prefix_pattern()
-_REVERSED_SUFFIXES = _suffix_pattern()
+_FENCED = Lookup({key: f"\n{_KEPT}{word}{_KEPT}" for key, word in _LISTED.items()})
 
-
-def _stem_lines(lines: str) -> str:
-    sounds = split_letters(ethiopic.normalise(lines))
-    sounds = _LISTED_WORD.sub(lambda match: f"\n{_KEPT}{_LISTED[match[1]]}{_KEPT}", sounds)
-    sounds = strip_suffixes(_REVERSED_SUFFIXES, _PREFIX.sub("\n", sounds))
-    return ethiopic.join_letters(sounds).replace(_KEPT, "")
-
-
-def stem(words: list[str]) -> list[str]:
-    """Stem words whose characters have been folded for Amharic."""
-    return rewrite(words, _stem_lines)
+# For words whose characters have been folded for Amharic.
+stem = Rules(
+    (
+        *ethiopic.normalise.steps,
+        ethiopic.SPLIT,
+        Rule(_listed_pattern(), _FENCED),
+        Rule(_prefix_pattern(), "\n"),
+        Rule(_suffix_pattern(), "\n", backwards=True),
+        ethiopic.JOIN,
+        Rule(re.compile(_KEPT), ""),
+    )
+)

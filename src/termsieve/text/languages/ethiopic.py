@@ -2,9 +2,12 @@
 
 import re
 import unicodedata
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from termsieve.text.languages.affixes import Lookup, Rule, Rules
 
 # A row holds one consonant with each vowel, at consecutive code points. The sixth is bare.
 _ROWS = "ሀለመረሰሸቀበቨተቸነኘአከወዘዠየደጀገጠጨጰጸፈፐ"
@@ -19,9 +22,9 @@ CONSONANT = "[ሀ-ፚ]"
 # Grammars write a suffix's opening vowel with the letter of the glottal row that carries it.
 _CARRIED = {"ኧ": _Ä, "ኡ": _U, "ኢ": _I, "ኣ": _A, "ኤ": _E, "ኦ": _O, "ʷ": _WA}
 
-_BLOCK, _BLOCK_SIZE = 0x1200, 0x180
-_SPELLED_OUT = re.compile(f"[{''.join(_ROUNDED)}][ዋአ]")
-_NUMERAL = re.compile("[፩-፼][፩-፼]*")
+_BLOCK = 0x1200
+_BLOCK_SIZE = 0x180
+_NUMERALS = {sign: int(unicodedata.numeric(sign)) for sign in map(chr, range(0x1369, 0x137D))}
 _LONGEST_NUMERAL = 40
 
 
@@ -91,25 +94,41 @@ def split_suffix(suffix: str) -> str:
     return "".join(_CARRIED.get(letter) or split_letters(letter) for letter in suffix)
 
 
-def normalise(text: str) -> str:
-    """Contract ሉዋ to ሏ and its like, and write numerals in decimal digits."""
-    text = _SPELLED_OUT.sub(lambda match: _ROUNDED[match[0][0]], text)
-    return _NUMERAL.sub(lambda match: _decimal(match[0]), text)
-
-
-def _decimal(numeral: str) -> str:
-    """Convert an Ethiopic numeral to decimal digits.
+class _Numeral:
+    """Converts an Ethiopic numeral to decimal digits.
 
     Units and tens add up; ፻ multiplies them by 100, and ፼ all before it by 10,000.
     """
-    if len(numeral) > _LONGEST_NUMERAL:
-        return numeral
-    total = hundreds = units = 0
-    for sign in numeral:
-        if sign == "፼":
-            total, hundreds, units = (total + hundreds + units or 1) * 10_000, 0, 0
-        elif sign == "፻":
-            hundreds, units = (hundreds + units or 1) * 100, 0
-        else:
-            units += int(unicodedata.numeric(sign))
-    return str(total + hundreds + units)
+
+    def __call__(self, match: re.Match[str]) -> str:
+        if len(match[0]) > _LONGEST_NUMERAL:
+            return match[0]
+        total = hundreds = units = 0
+        for value in map(_NUMERALS.__getitem__, match[0]):
+            if value == 10_000:
+                total = (total + hundreds + units or 1) * value
+                hundreds = units = 0
+            elif value == 100:
+                hundreds = (hundreds + units or 1) * value
+                units = 0
+            else:
+                units += value
+        return str(total + hundreds + units)
+
+    def as_data(self) -> list[Any]:
+        return ["numeral", _NUMERALS, _LONGEST_NUMERAL]
+
+
+SPLIT = Rule(re.compile(CONSONANT), Lookup(_syllables()), vectorised=split_letters)
+JOIN = Rule(
+    re.compile(CONSONANT + VOWEL),
+    Lookup({sounds: letter for letter, sounds in _syllables().items()}),
+    vectorised=join_letters,
+)
+# Contracts ሉዋ to ሏ and its like, and writes numerals in decimal digits.
+normalise = Rules(
+    (
+        Rule(re.compile(f"([{''.join(_ROUNDED)}])[ዋአ]"), Lookup(_ROUNDED)),
+        Rule(re.compile("[፩-፼][፩-፼]*"), _Numeral()),
+    )
+)

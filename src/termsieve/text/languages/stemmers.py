@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from termsieve.text.languages.affixes import rewrite
+from termsieve.text.languages.affixes import Rules
 from termsieve.text.languages.arabic import light10, merge_spellings
 from termsieve.text.languages.catalogue import known_languages
 from termsieve.text.languages.normalization import character_folds
@@ -11,6 +11,7 @@ from termsieve.text.settings import Preparation
 
 WordRule = Callable[[list[str]], list[str]]
 
+LIBRARY_STEMMERS = ("porter", "snowball", "lemma")  # these are code, and not data
 # No language has longer words, and some stemmers take quadratic time on a long run of letters.
 _LONGEST_WORD = 100
 
@@ -20,28 +21,35 @@ def word_rule(preparation: Preparation) -> WordRule | None:
 
     A word's term never depends on the other words, and threads may share the function.
     """
-    if preparation.language is None:
-        return None
+    if preparation.language is None or preparation.stemmer not in LIBRARY_STEMMERS:
+        return own_rules(preparation)
     language = known_languages()[preparation.language]
     rule: WordRule
     match preparation.stemmer:
-        case "amharic":
-            from termsieve.text.languages.amharic import stem
-
-            return stem
-        case "light10":
-            return light10
         case "porter":
             rule = partial(_snowball, "porter")
         case "snowball":
             rule = partial(_snowball, language.name)
-        case "lemma":
-            rule = partial(_lemmas, language.lemmas, preparation)
         case _:
-            return {"am": _normalise_amharic, "ar": merge_spellings}.get(language.code)
+            rule = partial(_lemmas, language.lemmas, preparation)
     if preparation.tokenizer_version > 1:
         rule = partial(_sparing_contractions, rule)
     return partial(_then_merge_arabic_spellings, rule) if language.code == "ar" else rule
+
+
+def own_rules(preparation: Preparation) -> Rules | None:
+    """Return the rules for words, if any, of settings that name none of `LIBRARY_STEMMERS`."""
+    if preparation.language == "ar":
+        return light10 if preparation.stemmer else merge_spellings
+    if preparation.language != "am":
+        return None
+    if preparation.stemmer:
+        from termsieve.text.languages.amharic import stem
+
+        return stem
+    from termsieve.text.languages.ethiopic import normalise
+
+    return normalise
 
 
 def _sparing_contractions(rule: WordRule, words: list[str]) -> list[str]:
@@ -50,12 +58,6 @@ def _sparing_contractions(rule: WordRule, words: list[str]) -> list[str]:
     return [
         word if "'" in word and (word[0] == "'" or word.isascii()) else stem for word, stem in pairs
     ]
-
-
-def _normalise_amharic(words: list[str]) -> list[str]:
-    from termsieve.text.languages.ethiopic import normalise
-
-    return rewrite(words, normalise)
 
 
 def _then_merge_arabic_spellings(rule: WordRule, words: list[str]) -> list[str]:

@@ -1,0 +1,1 @@
+"""A linear model as one SELECT, for DuckDB or PostgreSQL."""

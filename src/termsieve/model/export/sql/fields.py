@@ -1,0 +1,91 @@
+"""The steps of a query that find the terms of a row's fields."""
+
+import sys
+from functools import cache
+
+import numpy as np
+
+from termsieve.model.export.description import FIELD_SPACES, PLAIN_NUMBER, Description
+from termsieve.model.export.sql.dialects import Dialect, Step, double, identifier, quoted
+from termsieve.model.export.unicode import character_class
+from termsieve.text.fields import FieldValue
+
+_FRACTIONS = "'^(double|float|real|numeric|decimal)'"
+
+
+def field_steps(model: Description, dialect: Dialect) -> tuple[list[Step], list[str]]:
+    """Return the steps that read the fields, and the selects that give `(id, number)` of them."""
+    steps = []
+    found = []
+    for place, field in enumerate(model.contents.preparation.fields, 1):
+        own = {column + 1: v for column, v in model.field_values.items() if v.field == field}
+        if not own:
+            continue
+        name = f"field_{place}"
+        cell = f"(original).{identifier(field.name)}"
+        text = f'CAST({cell} AS text) COLLATE "C"'
+        if field.kind == "number":
+            value = _number(dialect)
+        else:
+            text = _without_trailing_zeros(cell, text, dialect)
+            value = _category([str(v.value) for v in own.values()], dialect)
+        body = f"""SELECT id, {value} AS value
+  FROM (SELECT id, {_tidied(text, dialect)} AS cell FROM source) AS cells"""
+        steps.append(Step(name, body, materialized=True))
+
+        if listed := [(v.value, number) for number, v in own.items() if v.value is not None]:
+            steps.append(
+                Step(f"{name}_terms (listed, number)", dialect.values(listed, packed=True))
+            )
+            key = double("listed") if field.kind == "number" else "listed"
+            found.append(f"SELECT id, number FROM {name} JOIN {name}_terms ON value = {key}")
+        if ranges := [(_test(v), number) for number, v in own.items() if v.value is None]:
+            cases = "".join(f"\n    WHEN {test} THEN {number}" for test, number in ranges)
+            found.append(f"SELECT id, CASE{cases}\n  END AS number FROM {name}")
+    return steps, found
+
+
+def _test(value: FieldValue) -> str:
+    low = [] if value.low is None else [f"value >= {double(value.low)}"]
+    high = [] if value.high is None else [f"value < {double(value.high)}"]
+    return " AND ".join(low + high) or "value IS NULL"
+
+
+def _tidied(text: str, dialect: Dialect) -> str:
+    points = np.array([ord(c) for c in FIELD_SPACES if c != "\0" or dialect.holds_nul])
+    spaces = quoted(f"[{character_class(points, dialect.escaped)}]+")
+    return f"trim(regexp_replace({text},\n    {spaces}, ' ', 'g'))"
+
+
+def _number(dialect: Dialect) -> str:
+    is_number = dialect.has_match.format(text="cell", pattern=quoted(PLAIN_NUMBER))
+    return f"CASE WHEN {is_number}\n    THEN {dialect.finite.format(text='cell')} END"
+
+
+def _without_trailing_zeros(cell: str, text: str, dialect: Dialect) -> str:
+    """The number 7.0 is the category 7, but the text "7.0" is not."""
+    kind = f"CAST(pg_typeof({cell}) AS text)"
+    return f"""CASE WHEN {dialect.has_match.format(text=kind, pattern=_FRACTIONS)}
+    THEN regexp_replace({text}, '\\.0*$|(\\.[0-9]*[1-9])0+$|^(?:nan|NaN)$', '\\1')
+    ELSE {text} END"""
+
+
+def _category(keys: list[str], dialect: Dialect) -> str:
+    """Lower the cell as Python does, as far as that could make it one of `keys`."""
+    text = dialect.nfc.format(text="cell")
+    letters = set("".join(keys))
+    capitals = {old: new for old, new in _capitals().items() if letters.issuperset(new)}
+    if "ς" in letters:
+        cased = {c for c in letters | {"Σ", *capitals} if c.lower() != c.upper()}
+        inside = character_class(np.array(sorted(map(ord, cased))), dialect.escaped)
+        text = f"regexp_replace({text}, '([{inside}a-zA-Z])Σ([^{inside}a-zA-Z]|$)', '\\1ς\\2', 'g')"
+    for old, new in capitals.items():
+        text = f"replace({text}, {dialect.literal(old)}, {dialect.literal(new)})"
+    return f"nullif(lower({text}), '')"
+
+
+@cache
+def _capitals() -> dict[str, str]:
+    """The capitals that are not ASCII. What `lower` does with them depends on the database."""
+    characters = map(chr, range(0x80, sys.maxunicode + 1))
+    return {c: c.lower() for c in characters if c.lower() != c}
