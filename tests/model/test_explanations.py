@@ -1,6 +1,7 @@
 """Explanations in batches and on screen, and abstaining."""
 
 import struct
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import numpy as np
@@ -8,7 +9,10 @@ import pytest
 from handmade import handmade
 
 import termsieve as ts
+from termsieve.model.contents import Weighting
 from termsieve.model.explanation import Contribution, Explanation
+from termsieve.model.linear import Linear
+from termsieve.model.model import Model, explained
 
 TERMS = [
     ("tea", "word"),
@@ -107,3 +111,19 @@ def test_several_labels_are_held_back_one_by_one():
 def test_a_confidence_is_a_probability(value):
     with pytest.raises(ts.InputError, match="from 0 to 1"):
         handmade(TERMS).predict(TEXTS, min_confidence=value)
+
+
+def test_sentences_made_in_bulk_are_those_of_each_explanation():
+    words = [f"é{number}" for number in range(9)]
+    model = handmade([(word, "word") for word in words], rule={"min_confidence": 0.9})
+    halves = np.array([0.005, 0.015, -0.025, 0.125, 1.235, 2.675, -0.001, 0.0, 1e9])
+    model = Model(
+        replace(
+            model.contents,
+            weighting=Weighting("none", np.ones(9), None),
+            predictor=Linear(np.outer(halves, [1, 1, 1]), np.zeros(3), True),
+        )
+    )
+    texts = ["", " ".join(words), "none", " ".join(words[:4] * 3)]
+    expected = [str(explanation) for explanation in model.explain_many(texts)]
+    assert explained(model, texts, positions=False).sentences() == expected

@@ -102,3 +102,19 @@ def test_values_are_explained_and_have_no_place_in_the_text(model):
 def test_a_missing_column_is_refused_by_name(model, rows):
     with pytest.raises(InputError, match="'team'"):
         model.predict(rows)
+
+
+def test_predict_reads_the_fields_of_a_file_as_of_a_frame(model, cli, tmp_path):
+    model.save(saved := tmp_path / "m.json")
+    rows = tmp_path / "rows.csv"
+    rows.write_text("Team;note;amount\n FINANCE ;Rent;50,00\nunseen;x;1.200,50\nN/A;rent;\n")
+    assert [
+        line.split(",", 2)[2] for line in cli("predict", saved, rows, "--explain").splitlines()
+    ] == [
+        "explanation",
+        '"amount 50–200 +4.00, team=Finance +2.00, rent +1.00"',
+        "no term matched",
+        '"amount (missing) +8.00, rent +1.00"',
+    ]
+    ROWS.drop(columns="team").to_csv(rows, index=False)
+    assert "'team'" in cli("predict", saved, rows, status=2).notes

@@ -56,7 +56,7 @@ def terms_by_row(texts, fields=FIELDS, sizes=(1, 1), **options):
 
 
 def learned(name, column):
-    return learn_fields(with_fields([""] * len(column), {name: column}))[0]
+    return learn_fields(with_fields([""] * len(column), {name: pa.array(column, pa.float64())}))[0]
 
 
 @pytest.mark.parametrize(
@@ -110,6 +110,7 @@ _ROWS = st.tuples(st.text(max_size=5), st.none() | st.text(max_size=4), st.none(
 @given(st.lists(_ROWS, min_size=2, max_size=6))
 def test_packed_rows_come_back_whole(rows):
     words, teams, numbers = map(list, zip(*rows, strict=True))
+    teams, numbers = pa.array(teams, pa.large_string()), pa.array(numbers, pa.float64())
     texts = with_fields(words, {"team": teams, "amount": numbers, "card": numbers})
     back = as_texts(pickle.loads(pickle.dumps(texts.to_arrow()))[1:])
     assert back.tolist() == words[1:]
@@ -118,8 +119,8 @@ def test_packed_rows_come_back_whole(rows):
 
 
 def test_what_is_no_number_is_missing_and_is_told():
-    texts = with_fields(["", "", ""], {"amount": [" 6e1", "n/a", "12,5"]})
-    with pytest.warns(TermsieveWarning, match="'amount' are not numbers"):
+    texts = with_fields(["", "", ""], {"amount": [" 6e1", "n/a", "soon"]})
+    with pytest.warns(TermsieveWarning, match="'amount'.*no number"):
         found = terms_by_row(texts, [AMOUNT])
     assert found == [{"amount 50–200"}, {"amount (missing)"}, {"amount (missing)"}]
 
@@ -194,7 +195,11 @@ def test_a_category_is_shown_in_its_commonest_spelling_or_as_before():
 
 @pytest.mark.parametrize(
     ("columns", "cause"),
-    [({"a": [1], "A": [2]}, "named like another"), ({"a": [[1]]}, "list"), ({"a": []}, "0 values")],
+    [
+        ({"a": [1], "A": [2]}, "named like another"),
+        ({"a": "1"}, "one column"),
+        ({"a": []}, "0 values"),
+    ],
 )
 def test_unusable_columns_are_refused(columns, cause):
     with pytest.raises(InputError, match=cause):

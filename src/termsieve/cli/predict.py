@@ -2,6 +2,7 @@
 
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import click
 from click import option
 
 from termsieve.cli import learning, options
-from termsieve.cli.output import Output, check_new_folder
+from termsieve.cli.output import Output, check_new_folder, check_outputs
 from termsieve.report.decisions import unmet_text
 from termsieve.report.summaries import coverage_text, explanations_text, scores_text
 from termsieve.report.terminal import say
@@ -37,6 +38,7 @@ _EXPLAINED_AS: dict[str, Any] = {"csv": "sentences", "json": "data", "table": "o
 @options.output
 @options.wide
 @options.texts
+@options.decimal
 @options.jobs
 @options.resources
 def predict(
@@ -53,32 +55,44 @@ def predict(
 ) -> None:
     """Label texts: one row for each row of DATA, in order.
 
+    -o FILE.parquet writes Parquet, in which the columns of --keep have their own types.
     With --scheduler, -o FOLDER gets a file of predictions for each file of DATA.
     """
     folder = None
     if given["scheduler"] and output not in (None, "-") and not Path(str(output)).suffix:
         folder, output = check_new_folder(str(output)), None
     on_screen = not folder and output in (None, "-") and sys.stdout.isatty()
+    parquet = None
+    if output and form is None and Path(output).suffix.lower() == ".parquet":
+        check_outputs(output)
+        parquet, output = output, None
+        on_screen = False
     out = Output.to(output, form, "table" if explain and on_screen else "csv")
     from termsieve.model.model import load
     from termsieve.workflows.files import streamed
     from termsieve.workflows.predict import Predictions
 
-    loaded, read_options = load(model), options.take_read_options(given, labelled=False)
+    loaded = load(model)
+    read_options = replace(
+        options.take_read_options(given, labelled=False), keep_types=bool(parquet)
+    )
     resources = options.take_resources(given)
-    with streamed(data, read_options, resources, loaded.contents.about) as (files, cluster):
+    known = loaded.contents.about, loaded.contents.preparation.fields
+    with streamed(data, read_options, resources, *known) as (files, cluster):
         found = Predictions(
             loaded,
             files.kept_names,
+            resources.budget,
             wide or out.form == "table",
             _EXPLAINED_AS[out.form] if explain else None,
             min_confidence,
-            resources.budget.rows_at_once(len(loaded.classes_)),
             probabilities,
             top,
         )
-        batches = found.gathered(files, cluster) if cluster else found.batches(files)
-        if folder and cluster:
+        batches = found.rows(files, cluster)
+        if parquet:
+            found.write_parquet(files, cluster, parquet)
+        elif folder and cluster:
             parts = found.write_parts(files, cluster, folder, out.form)
             say(f"Wrote the predictions to {folder}, in files numbered 0 to {parts - 1}.")
         elif explain and out.form == "table":
@@ -106,6 +120,7 @@ def predict(
 )
 @options.output
 @options.labelled_texts
+@options.decimal
 @options.jobs
 @options.resources
 def test(
@@ -122,10 +137,8 @@ def test(
     from termsieve.model.model import load
     from termsieve.workflows.test import score_model
 
-    read_options, resources = (
-        options.take_read_options(given),
-        options.take_resources(given),
-    )
+    read_options = options.take_read_options(given)
+    resources = options.take_resources(given)
     least = learning.numbers_by_name("--require", require)
     scores = score_model(load(model), data, read_options, resources, min_confidence, least)
     out.summary(scores, lambda s: f"{scores_text(s)}\n{coverage_text(s, min_confidence)}")

@@ -1,6 +1,6 @@
 """From probabilities to labels, and holding back those that are not sure enough."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, TypeAlias
@@ -12,7 +12,7 @@ from termsieve.support.arrays import Array, joined_offsets
 from termsieve.support.errors import InputError
 
 if TYPE_CHECKING:  # predicting needs no SciPy
-    from termsieve.counts.targets import Targets
+    pass
 
 THRESHOLDS = (0.0, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 _MOST_LISTED = 12
@@ -200,12 +200,3 @@ def likeliest(probabilities: Array, n: Any) -> tuple[Array, Array]:
 def by_text(values: Array, offsets: Array) -> list[list[Any]]:
     flat = values.tolist()
     return [flat[start:stop] for start, stop in pairwise(offsets.tolist())]
-
-
-def trade_off(
-    truth: "Targets", decisions: Decisions, classes: Array, thresholds: Iterable[float]
-) -> list[Coverage]:
-    """`classes` are what the decisions' numbers stand for. A right text has all labels right."""
-    from termsieve.model.scoring import Matches
-
-    return Matches.of(truth, decisions, classes).coverage(thresholds)

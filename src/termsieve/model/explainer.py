@@ -2,28 +2,37 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import Any
+from itertools import pairwise, repeat
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from termsieve.model.contents import ModelData
 from termsieve.model.decisions import Decisions, by_text
-from termsieve.model.explanation import Contribution, Explanation, sentence
+from termsieve.model.explanation import Contribution, Explanation, amount, sentence
 from termsieve.support.arrays import Array, SparseRows
 from termsieve.text.inputs import Texts
 from termsieve.text.positions import Placed, positions_of
-from termsieve.text.strings import TokenIds
+from termsieve.text.strings import GAP, Spans, StringArray, StringIndex, TokenIds
 from termsieve.text.tokenizer import Tokenizer
 
 # From texts × classes of probabilities: the classes to explain, and each text's offset into them.
 Choose = Callable[[Array], tuple[Array, Array]]
 
 
+class _Names(NamedTuple):
+    """A model's terms as users see them, in the forms that are quick to gather from."""
+
+    names: list[str]
+    with_kinds: Array  # 2 × terms, of objects
+    packed: StringArray
+
+
 @dataclass(frozen=True)
 class Explained:
     """The explanations of some texts. Those of text i lie from offsets[i] to offsets[i + 1]."""
 
+    vocabulary: _Names
     texts: Texts
     features: SparseRows
     probabilities: Array
@@ -38,25 +47,28 @@ class Explained:
     decisions: list[str | None]
     term_offsets: Array
     # For each term of each explanation, the strongest first:
-    names: Array
-    kinds: Array
+    columns: Array
     counts: Array
     contributions: Array
-    positions: Array
+    positions: Array | None
 
     def sentences(self) -> list[str]:
         """Return each explanation on one line, as `str` gives it."""
-        amounts: list[Any] = [None] * (2 * len(self.names))
-        amounts[::2] = self.names.tolist()
-        amounts[1::2] = self.contributions.tolist()
-        return list(
-            map(sentence, _runs(amounts, 2 * self.term_offsets), self.steps, self.decisions)
-        )
+        amounts, places = _amounts(self.contributions)
+        pairs = np.column_stack([self.columns, places + len(self.vocabulary.names)])
+        listed = (self.vocabulary.packed + amounts).take(pairs)
+        data = listed.data[: listed.offsets[-1]]
+        data[data <= ord(GAP)] = ord(" ")
+        ends = pairwise(listed.offsets[self.term_offsets].tolist())
+        lines = (str(data.data[start:stop], "utf-8")[:-2] for start, stop in ends)
+        return list(map(sentence, lines, self.steps, self.decisions))
 
     def objects(self) -> list[Explanation]:
         """Return each explanation whole."""
-        columns = self.names, self.kinds, self.counts, self.contributions, self.positions
-        terms = list(map(Contribution, *(column.tolist() for column in columns)))
+        names, kinds = self.vocabulary.with_kinds[:, self.columns]
+        columns = names, kinds, self.counts, self.contributions
+        positions = repeat(b"") if self.positions is None else self.positions.tolist()
+        terms = list(map(Contribution, *(column.tolist() for column in columns), positions))
         texts = self.texts.tolist()
         return list(
             map(
@@ -83,8 +95,9 @@ class Explainer:
     def __init__(self, contents: ModelData, tokenizer: Tokenizer) -> None:
         self._contents = contents
         self._tokenizer = tokenizer
-        self._names = contents.vocabulary.names()
-        self._names_and_kinds = np.array([self._names, contents.vocabulary.kinds()], object)
+        names = contents.vocabulary.names()
+        with_kinds = np.array([names, contents.vocabulary.kinds()], object)
+        self._names = _Names(names, with_kinds, StringArray.of(names))
         self._labels = contents.classes.tolist()
 
     def explain(self, texts: Texts, positions: bool, choose: Choose | None = None) -> Explained:
@@ -98,7 +111,7 @@ class Explainer:
         else:
             read = self._tokenizer.read(texts)
             counts = contents.vocabulary.matcher.count(*read)
-            places = np.full(len(counts.columns), b"", object)
+            places = None
         features = contents.weighting.apply(counts)
         probabilities = contents.probabilities(features, *read)
         decided = contents.rule.decide(probabilities)
@@ -109,12 +122,12 @@ class Explainer:
         rows = np.arange(len(texts)).repeat(np.diff(offsets))
         cells, term_offsets = TokenIds(np.arange(len(counts.columns)), counts.offsets).take(rows)
         own = SparseRows(features.values[cells], features.columns[cells], term_offsets)
-        reasons = contents.predictor.reasons(own, numbers, self._names)
+        reasons = contents.predictor.reasons(own, numbers, self._names.names)
         owners = np.arange(len(rows)).repeat(np.diff(term_offsets))
         order = np.lexsort((-np.abs(reasons.contributions), owners))
         cells = cells[order]
-        names, kinds = self._names_and_kinds[:, counts.columns[cells]]
         return Explained(
+            self._names,
             texts,
             features,
             probabilities,
@@ -127,11 +140,10 @@ class Explainer:
             reasons.steps or [()] * len(rows),
             self._decisions(decided, probabilities, rows, numbers),
             term_offsets,
-            names,
-            kinds,
+            counts.columns[cells],
             counts.values[cells],
             reasons.contributions[order],
-            places[cells],
+            None if places is None else places[cells],
         )
 
     def _decisions(
@@ -149,6 +161,21 @@ class Explainer:
             if numbers[at] in chosen[rows[at]]:
                 found[at] = rule.reason(probabilities[rows[at]], numbers[at], self._labels)
         return found
+
+
+def _amounts(contributions: Array) -> tuple[StringArray, Array]:
+    """The distinct ways in which contributions are written, each with a comma, and each one's."""
+    hundredths = 100 * contributions
+    rounded = np.rint(hundredths)
+    halves = np.flatnonzero(np.abs(hundredths - rounded) == 0.5)  # multiplying may have made them
+    rounded /= 100
+    rounded[halves] = [round(each, 2) for each in contributions[halves].tolist()]
+    starts = 8 * np.arange(len(rounded))
+    index = StringIndex()
+    places = index.add(Spans(np.append(rounded, 0).view(np.uint8), starts, starts + 8))
+    distinct = np.empty(index.size)
+    distinct[places] = rounded
+    return StringArray.of([f"{amount(each)}," for each in distinct.tolist()]), places
 
 
 def _runs(items: list[Any], offsets: Array) -> Iterator[list[Any]]:

@@ -54,8 +54,8 @@ class Explanation:
     decision: str | None = None  # why the label is withheld, or won without being the likeliest
 
     def __str__(self) -> str:
-        amounts = [each for term in self.terms for each in (term.term, term.contribution)]
-        return sentence(amounts, self.steps, self.decision)
+        terms = ", ".join(f"{term.term} {amount(term.contribution)}" for term in self.terms)
+        return sentence(terms, self.steps, self.decision)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, as `predict --explain --format json` writes it. The text is left out."""
@@ -129,10 +129,12 @@ class Explanation:
         ]
 
 
-def sentence(amounts: Sequence[Any], steps: Sequence[str], decision: str | None) -> str:
-    """Put an explanation on one line. In `amounts`, each term comes before its contribution."""
-    if steps:
-        line = "; ".join(step.removesuffix(".") for step in steps)
-    else:
-        line = ", ".join(["%s %+.2f"] * (len(amounts) // 2)) % tuple(amounts) or "no term matched"
+def amount(contribution: float) -> str:
+    """Write a contribution as a sentence has it."""
+    return f"{contribution:+.2f}"
+
+
+def sentence(terms: str, steps: Sequence[str], decision: str | None) -> str:
+    """Put an explanation on one line: its steps if it has any, or else the list of its terms."""
+    line = "; ".join(step.removesuffix(".") for step in steps) or terms or "no term matched"
     return f"{line}; {decision}" if decision else line

@@ -10,7 +10,7 @@ import numpy as np
 
 from termsieve.model import file
 from termsieve.model.contents import ModelData, StoredEstimate
-from termsieve.model.decisions import THRESHOLDS, Coverage, likeliest, trade_off
+from termsieve.model.decisions import THRESHOLDS, Coverage, likeliest
 from termsieve.model.decisions import Decisions as Decisions
 from termsieve.model.drift import Traffic, unlike_training
 from termsieve.model.examples import NOTICE
@@ -144,8 +144,10 @@ class Model:
             ``coverage``, and the ``accuracy`` among them.
         """
         from termsieve.counts.targets import encode_targets
+        from termsieve.model.scoring import Matches
 
-        return trade_off(encode_targets(labels), self.decide(texts, 0), self.classes_, thresholds)
+        matches = Matches.of(encode_targets(labels), self.decide(texts, 0), self.classes_)
+        return matches.coverage(thresholds)
 
     def drift(self, texts: Iterable[str]) -> list[str]:
         """Check whether new texts are unlike those of training. No labels are needed.
@@ -247,12 +249,6 @@ class Model:
         """`decide` and `predict_proba`, in one pass."""
 
         return decide_with_probabilities(self, texts, min_confidence)
-
-    def decide_from(
-        self, features: SparseRows, probabilities: Array, min_confidence: float | None = None
-    ) -> Decisions:
-        """Decide on texts that are counted, weighted and scored already."""
-        return self.contents.decide(features, probabilities, min_confidence)
 
     def explain(self, text: Any, label: Any = None) -> Explanation:
         """Show which terms led to the label of one text.

@@ -37,7 +37,7 @@ def _learned(name: str, column: ArrowArray, earlier: Field | None) -> Field:
     if earlier and earlier.kind == "number":
         return earlier
     if earlier or not holds_numbers(column):
-        return Field(name, spellings=_spellings(column, earlier.spellings if earlier else ()))
+        return Field(name, spellings=_spellings(name, column, earlier.spellings if earlier else ()))
     numbers = numbers_in(name, column)
     values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
     if len(values) <= _FEW or _are_codes(name, values, counts):
@@ -45,9 +45,9 @@ def _learned(name: str, column: ArrowArray, earlier: Field | None) -> Field:
     return Field(name, "number", _edges(values, counts))
 
 
-def _spellings(column: ArrowArray, earlier: Sequence[str]) -> tuple[str, ...]:
+def _spellings(name: str, column: ArrowArray, earlier: Sequence[str]) -> tuple[str, ...]:
     """The commonest spelling of each category, where that is not in lower case."""
-    strings, codes = distinct_strings(column)
+    strings, codes = distinct_strings(name, column)
     rows: Counter[str] = Counter()
     for string, count in zip(strings, np.bincount(codes).tolist(), strict=True):
         rows[tidied(string)] += count

@@ -61,7 +61,8 @@ def is_field_value(words: StringArray) -> Array:
 def field_numbers(words: StringArray, fields: Sequence[Field]) -> Array:
     """Return for each word, or term, the place of its field among `fields`; -1 for other words."""
     places = {tidied(field.name): place for place, field in enumerate(fields)}
-    own, numbers = np.flatnonzero(is_field_value(words)), np.full(len(words), -1, np.int32)
+    own = np.flatnonzero(is_field_value(words))
+    numbers = np.full(len(words), -1, np.int32)
     numbers[own] = [places.get(word.split(BREAK)[1], -1) for word in words.take(own).tolist()]
     return numbers
 
@@ -131,7 +132,8 @@ def field_tokens(texts: Texts, fields: Sequence[Field]) -> tuple[StringArray, Ar
     if not (fields and columns):
         return None
     require_fields(columns, fields)
-    index, numbers = StringIndex(), np.empty((len(texts), len(fields)), np.int32)
+    index = StringIndex()
+    numbers = np.empty((len(texts), len(fields)), np.int32)
     for place, field in enumerate(fields):
         rests, codes = _values(field, columns[field.name])
         words = StringArray.of([_word(field, rest) for rest in rests])
@@ -165,7 +167,7 @@ def _values(field: Field, column: ArrowArray) -> tuple[list[str], Array]:
     from termsieve.text.field_columns import distinct_strings, numbers_in
 
     if field.kind == "category":
-        strings, codes = distinct_strings(column)
+        strings, codes = distinct_strings(field.name, column)
         spellings = _spellings(field)
         keys = map(category_key, strings)
         return [f"={spellings.get(key, key)}" if key else _MISSING for key in keys], codes

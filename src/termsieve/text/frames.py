@@ -43,7 +43,10 @@ def frame_texts(table: Any, names: Sequence[str], fields: Sequence[Field | str] 
         require_fields(fields_of(texts), wanted)
         return texts
     require_fields(found, wanted)
-    columns = {field.name: table[field.name] for field in wanted}
+    from termsieve.text.field_columns import field_column
+
+    kinds = {field.name: field.kind == "number" for field in fields if isinstance(field, Field)}
+    columns = {f.name: field_column(f.name, table[f.name], kinds.get(f.name)) for f in wanted}
     names = names or [name for name in found if name not in columns]
     _require_texts(names or ["text"], found)
     return with_fields(joined_columns([table[name] for name in names]), columns)

@@ -157,9 +157,12 @@ def with_fields(texts: Any, fields: Mapping[str, Any]) -> Texts:
     given = as_texts(texts)
     if not fields:
         return given
-    from termsieve.text.field_columns import field_column
+    from termsieve.text.field_columns import field_column, is_field_column
 
-    columns = {name: field_column(name, column) for name, column in fields.items()}
+    columns = {
+        name: column if is_field_column(column) else field_column(name, column)
+        for name, column in fields.items()
+    }
     for name, column in columns.items():
         if len(column) != len(given):
             raise InputError(f"There are {len(given)} texts but {len(column)} values of {name!r}.")
