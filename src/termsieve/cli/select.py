@@ -1,7 +1,6 @@
 """The command that lists the terms which mark each class."""
 
 from contextlib import ExitStack
-from dataclasses import replace
 from typing import Any
 
 import click
@@ -9,27 +8,35 @@ from click import option
 
 from termsieve.cli import learning, options
 from termsieve.cli.output import Output, check_outputs, route_output
-from termsieve.cli.train import learning_options, method_option
+from termsieve.cli.train import learning_options
 from termsieve.report.terminal import say
 from termsieve.training.defaults import LISTED_TERMS
 
 
 @click.command()
 @options.data
-@method_option
-@option("-k", metavar="N|auto", help=f"How many terms to list.  [default: {LISTED_TERMS}]")
+@options.once("--by", "COLUMN", "Compare the classes within each group of this column.")
+@option(
+    "--method", metavar="NAME", help="See `termsieve methods`.  [default: keywords for a reader]"
+)
+@option("-k", metavar="N|auto", help=f"How many terms to list.  [default: {LISTED_TERMS} or more]")
 @option("--keep-copies", is_flag=True, help="Count every copy of a text, and not only one.")
 @option("--examples", type=int, default=3, metavar="N", help="For each term.  [default: 3]")
 @options.output
 @option("--wide", is_flag=True, help="Give CSV and JSON every column, with the examples.")
 @option("--figure", metavar="FILE", help="Draw a chart for a slide: .png, .svg, .pdf or .eps.")
-@option("--title", metavar="TEXT", help="The chart's title.")
+@option("--title", metavar="TEXT", help="The title of the chart and the report.")
 @options.report
 @learning_options
 def select(
-    data: tuple[str, ...], form: str | None, wide: bool, title: str | None, **given: Any
+    data: tuple[str, ...],
+    form: str | None,
+    wide: bool,
+    title: str | None,
+    by: str | None,
+    **given: Any,
 ) -> None:
-    """List the terms that mark each class, with rates and examples.
+    """List the words and phrases that mark each class, with rates and examples.
 
     For a filter, DATA may hold tables that `count` saved.
     """
@@ -41,25 +48,22 @@ def select(
         from termsieve.report.figures import figure_format
 
         figure_format(files["figure"])
-    examples, keep_copies = (
-        given.pop("examples") * (not given.pop("no_texts")),
-        given.pop("keep_copies"),
-    )
+    examples, keep_copies, private = (given.pop(n) for n in ("examples", "keep_copies", "no_texts"))
     read_options, resources = options.take_read_options(given), options.take_resources(given)
-    settings = learning.take_settings(given)
-    if given["k"] is None and settings.k == "auto":
-        settings = replace(settings, k=LISTED_TERMS)
-    from termsieve.report.terms import terms_text
-    from termsieve.workflows.select import Listing, select_terms
+    from termsieve.workflows.select import select_from_files
+    from termsieve.workflows.select_terms import make_listing
 
-    inherit, listing = not learning.sets_text_options(given), Listing(examples, keep_copies)
-    found = select_terms(data, read_options, settings, resources, inherit, listing)
+    listing = make_listing(learning.given_choices(given), examples, keep_copies, private)
+    inherit = not learning.sets_text_options(given)
+    found = select_from_files(data, read_options, listing, resources, by, inherit)
+    if private:
+        found = found.without_texts()
     for note in found.notes:
         say(note)
     with ExitStack() as afterwards:  # a closed pipe or a missing font must cost no other result
         if files["figure"]:
             afterwards.callback(found.save_figure, files["figure"], title)
         if files["report"]:
-            afterwards.callback(found.save_report, files["report"])
+            afterwards.callback(found.save_report, files["report"], title=title)
         write = found.to_csv if out.form == "csv" else found.to_json
-        out.write([terms_text(found.rows) if out.form == "table" else write(wide)])
+        out.write([found.to_text() if out.form == "table" else write(wide)])

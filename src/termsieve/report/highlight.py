@@ -65,7 +65,7 @@ def highlighted(text: str, spans: Iterable[WeightedSpan]) -> list[dict[str, Any]
     for weight, places in groupby(range(start, end), marks.round(9).__getitem__):
         pieces.append({"text": "".join(text[at] for at in places), "pull": float(weight)})
     gap = [{"text": " … ", "pull": 0.0}]
-    return gap * (start > 0) + pieces + gap * (end < len(text))
+    return (gap if start > 0 else []) + pieces + (gap if end < len(text) else [])
 
 
 def in_context(text: str, span: Span, is_part: bool) -> dict[str, str]:
@@ -78,9 +78,9 @@ def in_context(text: str, span: Span, is_part: bool) -> dict[str, str]:
     pieces = text[first:start], text[start:end], text[end:last]
     before, match, after = (re.sub(r"\s+", " ", _UNSAFE.sub(" ", piece)) for piece in pieces)
     return {
-        "before": "…" * bool(text[:first].strip()) + before.lstrip(),
+        "before": ("…" if text[:first].strip() else "") + before.lstrip(),
         "match": match,
-        "after": after.rstrip() + "…" * bool(text[last:].strip()),
+        "after": after.rstrip() + ("…" if text[last:].strip() else ""),
     }
 
 
@@ -121,6 +121,8 @@ def _word_edge(text: str, outside: int, step: int) -> int:
 def _in_word(text: str, at: int) -> bool:
     if not 0 <= at < len(text) or unicodedata.east_asian_width(text[at]) == "W":
         return False
+    if text[at] in "'\u2019":
+        return text[at - 1 : at].isalpha() and text[at + 1 : at + 2].isalpha()
     return unicodedata.category(text[at])[0] in "LMN"
 
 

@@ -1,177 +1,103 @@
 """The chart of the terms that mark each class, sized for a slide."""
 
-import unicodedata
+import textwrap
+from base64 import b64encode
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from markupsafe import Markup
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from termsieve.report.figures import COLOURS, INK, Drawing, inline_svg, label
-from termsieve.report.terms import Data, by_class
+from termsieve.report.figures import COLOURS, INK, Drawing, label, save_figure
+from termsieve.report.terms import Data, Panel, both_rates, charted, reach, signs_explained
 from termsieve.support.errors import counted
 
 _SLIDE = 40 / 3, 7.5  # inches, as in PowerPoint
-_INSIDE, _PALE, _OUTSIDE = COLOURS[0], "#a6cde4", "#b4bac3"
-_MARGIN, _FOOT = 0.4, 0.95  # inches
-_NAMES = 0.38  # of a panel's width
-# For up to so many classes: rows and columns of panels, terms in each, and the size of the text.
-_LAYOUTS = {
-    1: (1, 1, 12, 17),
-    2: (1, 2, 12, 16),
-    3: (1, 3, 12, 14),
-    4: (2, 2, 7, 14),
-    6: (2, 3, 7, 13),
-    8: (2, 4, 7, 12),
-    9: (3, 3, 4, 13),
-    12: (3, 4, 4, 12),
-    16: (4, 4, 3, 11),
-    20: (4, 5, 3, 10),
-}
+_INSIDE, _OUTSIDE, _MUTED = COLOURS[0], "#b4bac3", "#667080"
+_MOST_PANELS, _MOST_OF_GROUPS = 20, 8
+_COLUMNS = {1: 1, 2: 2, 3: 3, 4: 2, 6: 3, 8: 4, 9: 3, 16: 4, 20: 5}  # for up to so many panels
+_TERMS = {1: 12, 2: 7, 3: 4, 4: 3}  # in a panel, by the rows of panels
+_POINTS = {1: 16, 2: 15, 3: 13, 4: 11, 5: 9}  # the size of the text, by the columns of panels
+_LETTERS = {1: 50, 2: 32, 3: 24, 4: 22, 5: 20}  # the most in a term's label, likewise
+_FOOT_LETTERS = 160
 
 
-def slide(document: Data, title: str | None) -> Drawing:
-    """Return the chart with its title."""
-    heading = "The terms that mark each class" if title is None else title
-    return Drawing(lambda figure: _draw(figure, document, heading), {}, dpi=144)
+def slide(panels: list[Panel], title: str, source: str) -> Drawing:
+    """Return the chart of each class's first terms. `source` says which rows were counted."""
+    labels = list(dict.fromkeys(panel.label for panel in panels))
+    has_rows_of_classes = panels[0].group != panels[-1].group and len(labels) <= max(_TERMS)
+    if has_rows_of_classes:
+        shown, hidden = charted(panels, len(labels) * _MOST_OF_GROUPS // 2)
+        groups = list(dict.fromkeys(panel.group for panel in shown))
+        places = [(labels.index(panel.label), groups.index(panel.group)) for panel in shown]
+    else:
+        shown, hidden = charted(panels, _MOST_PANELS)
+        across = next(columns for most, columns in _COLUMNS.items() if len(shown) <= most)
+        places = [divmod(number, across) for number in range(len(shown))]
+    rows, columns = (np.max(places, axis=0) + 1).tolist()
+    shown = [panel._replace(rows=panel.rows[: _TERMS[rows]]) for panel in shown]
+    terms = [row for panel in shown for row in panel.rows]
+    scale = 0, reach(shown, _TERMS[rows])
+    lines = max(min(_TERMS[rows], 5), *(len(panel.rows) for panel in shown))
+
+    def draw(figure: Figure) -> None:
+        figure.set_size_inches(_SLIDE)
+        figure.set_layout_engine("constrained", rect=(0.015, 0.02, 0.97, 0.96), hspace=0.06)
+        grid = figure.add_gridspec(rows + 1, columns, height_ratios=[1] * rows + [0.02])
+        for panel, place in zip(shown, places, strict=True):
+            axes = figure.add_subplot(grid[place], xlim=scale, ylim=(lines - 0.5, -0.5))
+            _draw_panel(axes, panel, _POINTS[columns], _LETTERS[columns])
+        figure.suptitle(label(title, 90), x=0.02, ha="left", fontsize=24 if len(title) < 60 else 18)
+        foot = " ".join(filter(None, [source, hidden, *signs_explained(terms)]))
+        _draw_foot(figure.add_subplot(grid[rows, :]), terms, foot)
+
+    return Drawing(draw, {"axes.spines.bottom": False}, dpi=144)
 
 
-def inline_slide(document: Data) -> Markup:
-    """Return the chart as an <svg> element. Matplotlib escapes its text."""
-    return Markup(inline_svg(lambda figure: _draw(figure, document, ""), "terms"))
+def svg_address(drawing: Drawing) -> str:
+    """Return a drawing as an address from which a page's reader can save it."""
+    with TemporaryDirectory() as folder:
+        save_figure(path := Path(folder, "chart.svg"), drawing)
+        return "data:image/svg+xml;base64," + b64encode(path.read_bytes()).decode()
 
 
-def _draw(figure: Figure, document: Data, title: str) -> None:
-    classes = by_class(document["rows"])[: max(_LAYOUTS)]
-    rows, columns, most, size = next(v for n, v in _LAYOUTS.items() if len(classes) <= n)
-    panels = [(name, _best(terms, most)) for name, terms in classes]
-    shown = [row for _, terms in panels for row in terms]
-    reach = max(max(row["rate_in_class_high"], row["rate_outside_high"]) for row in shown)
-    lines = max(min(most, 5), *(len(terms) for _, terms in panels))
-    (width, height), head = _SLIDE, 1.0 if title else 0.1
-    wide, high = (width - 2 * _MARGIN) / columns, (height - head - _FOOT) / rows
-    figure.set_size_inches(_SLIDE)
-    for number, (name, terms) in enumerate(panels):
-        left, top = _MARGIN + number % columns * wide, height - head - number // columns * high
-        inner = high - 2.7 * size / 72
-        bars = wide * (0.97 - _NAMES) - 7.2 * (size - 2) / 72  # the rest is for the figures
-        box = left + _NAMES * wide, top - high + 0.6 * size / 72, bars, inner
-        axes = figure.add_axes((box[0] / width, box[1] / height, box[2] / width, box[3] / height))
-        axes.set(xlim=(0, reach), ylim=(lines - 0.5, -0.5))
-        _panel(axes, terms, size, 72 * _NAMES * wide - 8)
-        count = counted(terms[0]["class_size"], "text")
-        _heading(figure, name, count, (left, top - 1.6 * size / 72, wide - 0.2), size)
-    if title:
-        text, points = _fitted([title], 26, 72 * (width - 2 * _MARGIN))
-        figure.text(_MARGIN / width, 1 - 0.7 / height, text, fontsize=points)
-    _legend(figure, document, shown)
+def _draw_panel(axes: Axes, panel: Panel, points: float, letters: int) -> None:
+    heading = label(panel.title, letters + 12)
+    axes.set_title(heading, loc="left", fontsize=points + 2, color=_INSIDE, pad=1.4 * points)
+    beside: Any = {"textcoords": "offset points", "annotation_clip": False, "fontsize": points - 2}
+    size = counted(panel.texts, "text") + ("" if panel.rows else "; no term listed")
+    axes.annotate(size, (0, 1), (0, 3), xycoords="axes fraction", color=_MUTED, **beside)
+    names = [
+        label(row["label"], letters) + (" (name)" if row["repeats_name"] else "")
+        for row in panel.rows
+    ]
+    axes.set_yticks(range(len(names)), names, fontsize=points)
+    axes.set_xticks([])
+    for place, row in enumerate(panel.rows):
+        fill = "none" if row["could_be_chance"] else _INSIDE
+        axes.barh(place - 0.12, row["rate_in_class"], 0.46, color=fill, edgecolor=_INSIDE)
+        axes.barh(place + 0.26, row["rate_outside"], 0.2, color=_OUTSIDE)
+        ends = [
+            [row[f"rate_{side}_{end}"] for side in ("in_class", "outside")]
+            for end in ("low", "high")
+        ]
+        axes.hlines([place - 0.12, place + 0.26], *ends, color=INK, linewidth=0.9)
+        axes.annotate(both_rates(row), (max(ends[1]), place), (4, 0), va="center", **beside)
 
 
-def _best(terms: list[Data], most: int) -> list[Data]:
-    """Return the first terms, by size of difference. Some kinds only fill the room that is left."""
-
-    def weakness(row: Data) -> tuple[bool, bool]:
-        return bool(row["could_be_chance"]), row["direction"] == "-" or _is_punctuation(row["term"])
-
-    by_name: dict[str, Data] = {}  # `return` adds nothing for a reader who has seen `return*`
-    for row in sorted(terms, key=weakness):
-        by_name.setdefault((row["written"] or [row["term"]])[0].lower(), row)
-    best = [*by_name.values()][:most]
-    return sorted(best, key=lambda row: (weakness(row), row["rate_outside"] - row["rate_in_class"]))
-
-
-def _is_punctuation(term: str) -> bool:
-    return "#" not in term and all(unicodedata.category(c)[0] in "PZ" for c in term)
-
-
-def _heading(figure: Figure, name: str, count: str, place: tuple[float, ...], size: float) -> None:
-    left, base, wide = place
-    inches = figure.dpi_scale_trans
-    text, points = _fitted([name], size + 3, 72 * wide - (size - 2) * (_ems(count) + 1))
-    figure.text(left, base, text, fontsize=points, color=_INSIDE, transform=inches)
-    figure.text(left + wide, base, count, fontsize=size - 2, ha="right", transform=inches)
-    rule = [left, left + wide], [base - 0.07] * 2
-    figure.add_artist(Line2D(*rule, color=_OUTSIDE, linewidth=0.8, transform=inches))
-
-
-def _panel(axes: Axes, terms: list[Data], size: float, room: float) -> None:
-    axes.set_axis_off()
-    for place, row in enumerate(terms):
-        inside = _PALE if row["could_be_chance"] else _INSIDE
-        bars = ("rate_in_class", -0.12, 0.46, inside), ("rate_outside", 0.24, 0.22, _OUTSIDE)
-        for rate, shift, height, colour in bars:
-            axes.barh(place + shift, row[rate], height, color=colour)
-            ends = row[f"{rate}_low"], row[f"{rate}_high"]
-            axes.plot(ends, [place + shift] * 2, color=INK, linewidth=1, solid_capstyle="butt")
-        end = max(row["rate_in_class_high"], row["rate_outside_high"])
-        figures = f"{_short(row['rate_in_class'])} vs {_short(row['rate_outside'])}"
-        beside: Any = {"textcoords": "offset points", "va": "center", "annotation_clip": False}
-        axes.annotate(figures, (end, place), (4, 0), fontsize=size - 2, **beside)
-        name, points = _fitted(_names(row), size, room)
-        axes.annotate(name, (0, place), (-7, 0), fontsize=points, ha="right", **beside)
-
-
-def _names(row: Data) -> list[str]:
-    """Name a term as its texts write it, for readers who know no stems or stars. Longest first."""
-    first, *others = row["written"] or [row["term"]]
-    if _is_punctuation(row["term"]):
-        return [f"“{first}”"]
-    if not others or row["kind"] != "part":
-        return [first]
-    comma = "، " if unicodedata.bidirectional(first[0]) == "AL" else ", "
-    return [f"{first}{comma}{others[0]}{'…' * (len(others) > 1)}", f"{first}…"]
-
-
-def _fitted(names: list[str], size: float, room: float) -> tuple[str, float]:
-    """Return the first name that fits in `room` points, and its size. The last shrinks to fit."""
-    name = next((name for name in names if size * _ems(name) <= room), names[-1])
-    size = max(0.75 * size, min(size, room / max(_ems(name), 1)))
-    return label(name, max(4, int(len(name) * room / (size * max(_ems(name), 1)) + 0.01))), size
-
-
-def _ems(text: str) -> float:
-    """Estimate a text's width. Its fonts are chosen only after all is drawn."""
-
-    def em(character: str) -> float:
-        if unicodedata.east_asian_width(character) == "W" or character in "…mwMW":
-            return 1.0
-        if character in " .,ijlrtf":
-            return 0.36
-        return (
-            0.56
-            if unicodedata.bidirectional(character) == "AL"
-            else 0.63
-            if character.islower()
-            else 0.72
-        )
-
-    return sum(map(em, text))
-
-
-def _short(rate: float) -> str:
-    return "<0.1%" if 0 < rate < 0.0005 else f"{rate:.1%}" if 0 < rate < 0.0095 else f"{rate:.0%}"
-
-
-def _legend(figure: Figure, document: Data, shown: list[Data]) -> None:
+def _draw_foot(axes: Axes, terms: list[Data], foot: str) -> None:
     keys: list[Any] = [
         Patch(color=_INSIDE, label="share of the class's texts with the term"),
         Patch(color=_OUTSIDE, label="share of the other texts"),
         Line2D([], [], color=INK, linewidth=1, label="95% interval"),
     ]
-    if any(row["could_be_chance"] for row in shown):
-        keys.append(Patch(color=_PALE, label="could be chance"))
-    facts = [
-        counted(document["texts"], "text") + ", copies counted once" * bool(document["copies"])
-    ]
-    if len(shown) < len(document["rows"]):
-        facts.append(f"{len(shown)} of the {len(document['rows']):,} listed terms")
-    if (hidden := len(by_class(document["rows"])) - max(_LAYOUTS)) > 0:
-        facts.append(f"{counted(hidden, 'more class', 'more classes')} not shown")
-    if any(_names(row)[-1].endswith("…") for row in shown):
-        facts.append("… stands for similar words")
-    left, height = _MARGIN / _SLIDE[0], _SLIDE[1]
-    figure.text(left, 0.25 / height, "; ".join(facts), fontsize=12)
-    place = left, 0.52 / height
-    figure.legend(handles=keys, loc=place, ncols=4, frameon=False, fontsize=12, borderpad=0)
+    if any(row["could_be_chance"] for row in terms):
+        keys.append(Patch(facecolor="none", edgecolor=_INSIDE, label="could be chance"))
+    axes.set_axis_off()
+    axes.legend(handles=keys, loc="upper center", ncols=4, frameon=False, fontsize=12)
+    wrapped = textwrap.fill(label(foot, 3 * _FOOT_LETTERS), _FOOT_LETTERS)
+    axes.figure.supxlabel(wrapped, x=0.02, ha="left", fontsize=10.5, color=_MUTED)

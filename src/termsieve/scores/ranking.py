@@ -62,8 +62,11 @@ class Leanings:
     documents_in_class: Array
 
 
-def leanings(table: CountTable, columns: Array) -> Leanings:
-    """Find the class that each term correlates with most; ties go to a positive correlation."""
+def leanings(table: CountTable, columns: Array, class_numbers: Array | None = None) -> Leanings:
+    """Relate each term to its class: the given one, or else the one it correlates with most.
+
+    Ties go to a positive correlation.
+    """
     columns = np.asarray(columns, np.intp)
     numbers, inside = np.zeros(len(columns), np.intp), np.zeros(len(columns))
     against = np.zeros(len(columns), bool)
@@ -72,6 +75,8 @@ def leanings(table: CountTable, columns: Array) -> Leanings:
         signed = correlation(counts)
         strongest = np.abs(signed) >= np.abs(signed).max(axis=1, keepdims=True) * (1 - ROUNDING)
         best = np.argmax(strongest * (1 + (signed > 0)), axis=1)
+        if class_numbers is not None:
+            best = table.filled_classes.searchsorted(class_numbers[places])
         cells = np.arange(len(places)), best
         numbers[places], inside[places] = table.filled_classes[best], counts.a[cells]
         against[places] = signed[cells] < 0

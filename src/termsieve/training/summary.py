@@ -36,9 +36,11 @@ _MOST_PAIRS = 5
 _TERMS_FOR, _TERMS_AGAINST = 8, 3
 
 
-def term_columns(vocabulary: Vocabulary, scores: Array, table: CountTable) -> dict[str, list[Any]]:
+def term_columns(
+    vocabulary: Vocabulary, scores: Array, table: CountTable, class_numbers: Array | None = None
+) -> dict[str, list[Any]]:
     """Return the table that `termsieve select` prints. All arguments hold the same terms."""
-    leaning = leanings(table, np.arange(len(vocabulary)))
+    leaning = leanings(table, np.arange(len(vocabulary)), class_numbers)
     inside, size = leaning.documents_in_class, table.class_sizes[leaning.class_numbers]
     size, others = (n.astype(inside.dtype) for n in (size, table.n - size))
     return {

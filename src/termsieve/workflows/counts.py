@@ -18,7 +18,7 @@ from termsieve.counts.file import (
     write_counts,
 )
 from termsieve.counts.spellings import two_spellings
-from termsieve.counts.table import FURTHER_SUMS
+from termsieve.counts.table import FURTHER_SUMS, CountTable
 from termsieve.counts.terms import TermTable
 from termsieve.reading import ReadOptions
 from termsieve.reading.files import find_files
@@ -26,6 +26,7 @@ from termsieve.streaming.batches import Batches
 from termsieve.streaming.counting import Partitions, count_rows, counted_partitions
 from termsieve.streaming.filtering import counted_candidates, require_filter
 from termsieve.streaming.sampling import ClassCounts
+from termsieve.support.arrays import Array
 from termsieve.support.errors import InputError
 from termsieve.support.memory import MemoryBudget
 from termsieve.support.parallel import thread_count, thread_limit
@@ -109,7 +110,8 @@ class TermCounts:
         choices: dict[str, Any] = {"min_df": min_df, "max_df": max_df, "options": options}
         settings = make_settings(method=method, k="auto" if k is None else k, **choices)
         whole = self._counted()
-        return listed(Partitions([lambda: whole]), with_settings(settings, self._settings), k, 0)[1]
+        settings = with_settings(settings, self._settings)
+        return term_columns(*listed(Partitions([lambda: whole]), settings, k, 0))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the file that `termsieve count` writes, whole or not at all."""
@@ -238,15 +240,12 @@ def _unbanned(table: TermTable, settings: TrainSettings) -> TermTable:
 
 def listed(
     partitions: Partitions, settings: TrainSettings, k: int | None, room: int
-) -> tuple[Vocabulary, dict[str, list[Any]]]:
-    """Run a filter on counts. Return its terms, and the table of them that `select` prints."""
+) -> tuple[Vocabulary, Array, CountTable]:
+    """Run a filter on counts. Return its terms, their scores and their counts."""
     require_filter(settings)
     found = counted_candidates(partitions, settings, k, room)
     assert found.table is not None
     selection = select_columns(found, None, settings, k)
-    vocabulary, table = (
-        found.vocabulary.take(selection.columns),
-        found.table.take(selection.columns),
-    )
-    warn_if_fewer(settings, len(vocabulary))
-    return vocabulary, term_columns(vocabulary, selection.scores, table)
+    columns = selection.columns
+    warn_if_fewer(settings, len(columns))
+    return found.vocabulary.take(columns), selection.scores, found.table.take(columns)

@@ -1,270 +1,392 @@
-"""Choosing terms from texts, files or saved counts, without fitting a classifier: `select`."""
+"""Listing the terms that mark each class, from texts, files or saved counts: `select`."""
 
 import inspect
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from termsieve.model.contents import UNKNOWN
 from termsieve.reading import ReadOptions
 from termsieve.streaming.batches import Batches
-from termsieve.streaming.counting import count_rows, counted_partitions
 from termsieve.streaming.filtering import further_sums, reads_only_counts, require_filter
-from termsieve.streaming.sampling import ClassCounts, Sampling
+from termsieve.streaming.training_data import SampledData, count_classes
+from termsieve.support.arrays import is_dask
 from termsieve.support.errors import InputError, check_name, counted
 from termsieve.support.memory import MemoryBudget, MemoryCost
 from termsieve.support.parallel import thread_limit
-from termsieve.text.counting import commonest_matches
+from termsieve.text.frames import frame_columns
+from termsieve.text.inputs import as_texts
+from termsieve.text.languages.catalogue import known_languages
 from termsieve.text.settings import TEXT_OPTIONS
-from termsieve.text.vocabulary import Vocabulary
-from termsieve.training.data import Dataset, dataset_of
-from termsieve.training.defaults import LISTED_TERMS, METHOD
-from termsieve.training.settings import TrainSettings, make_settings
-from termsieve.training.summary import share_without_terms, term_columns
-from termsieve.training.train import warn_if_fewer
-from termsieve.training.trainer import Trainer, TrainingData
-from termsieve.training.tuning import tune
-from termsieve.workflows.counts import listed, sort_out, summed
-from termsieve.workflows.files import Resources, corpus_names, reading_settings, streamed
-from termsieve.workflows.load import load_columns, load_files, load_whole
-from termsieve.workflows.term_list import TermList, find_uses, text_keys
+from termsieve.training.settings import training_cost
+from termsieve.training.trainer import TrainingData
+from termsieve.workflows.counts import sort_out, summed
+from termsieve.workflows.files import (
+    Resources,
+    corpus_names,
+    read_options_of,
+    reading_settings,
+    streamed,
+)
+from termsieve.workflows.load import load_columns
+from termsieve.workflows.select_rows import (
+    Rows,
+    group_names,
+    read_rows,
+    split_by_group,
+    with_copies_unweighted,
+    without_markup,
+)
+from termsieve.workflows.select_terms import (
+    Found,
+    Listing,
+    find_keywords,
+    make_listing,
+    run_filter,
+    run_filter_on_stream,
+    run_method,
+)
+from termsieve.workflows.term_list import Findings, Row, TermList, term_list
 
-Columns = dict[str, list[Any]]
-
-_SMALL_SAMPLE = Sampling(0, MemoryCost(1, 100), 3_000_000)  # enough rows to tell a share
-_LEVEL = 0.05
 _FURTHER = ("options", "whole_words", "ngram_range", "min_df", "max_df", "ban", "force")
-
-
-@dataclass(frozen=True)
-class Listing:
-    """How terms are listed: with how many examples, and whether every copy of a text counts."""
-
-    examples: int = 3
-    keep_copies: bool = False
-
-    def __post_init__(self) -> None:
-        if not (isinstance(self.examples, int | np.integer) and self.examples >= 0):
-            raise InputError(f"examples is {self.examples!r}; give a whole number from 0.")
-
-
-@dataclass(frozen=True)
-class _Selected:
-    """Chosen terms with their counts, and the rows, if any, in which to look them up."""
-
-    vocabulary: Vocabulary
-    columns: Columns
-    dataset: Dataset | None = None  # every row that was counted, or a sample of them
-    copies: int | None = None  # rows left out as copies, if they were looked for
+_KEYWORD_COST = MemoryCost(each_byte=16, each_row=400)
+_MUCH_LONGER = 1.5  # times
 
 
 def select(
     texts: Any,
-    labels: Any,
-    k: int | str = LISTED_TERMS,
+    labels: Any = None,
+    k: int | str | None = None,
     *,
-    method: Any = METHOD,
+    text: str | Sequence[str] | None = None,
+    label: str | Sequence[str] | None = None,
+    classes: Any = None,
+    where: Any = None,
+    by: Any = None,
+    fields: Sequence[str] = (),
+    group: str | None = None,
+    method: Any = None,
     examples: int = 3,
     keep_copies: bool = False,
     random_state: int = 0,
     n_jobs: int | None = None,
     **choices: Any,
 ) -> TermList:
-    """List the terms that mark each class, with their rates, intervals and examples.
+    """List the words and phrases that mark each class, with their rates and examples.
 
     Parameters
     ----------
-    texts, labels
-        As for `TermClassifier.fit`.
-    k : int or "auto", default=50
-        How many terms to list.
-    method : str or function, default="sieve"
-        The default adds the term that tells most beyond those listed already. A filter such as
-        "chi2" scores each word alone.
+    texts : list of str, column or frame
+        The texts, or a pandas, polars or Arrow frame that holds them and their labels.
+    labels : list, column or str, optional
+        A label for each text, as for `TermClassifier.fit`. With a frame, the same as `label`.
+    k : int or "auto", optional
+        How many terms to list, in each group. By default 50, or more if there are many classes.
+        "auto" lists every sure keyword or, with a method, as many terms as a model needs.
+    text : str or list of str, optional
+        The frame's columns of texts. By default they are detected, as in a file.
+    label : str or list of str, optional
+        The frame's column of labels. ``"date:year"``, ``:quarter`` and ``:month`` give periods.
+    classes : str, list, dict or int, optional
+        The frame's classes to keep or merge, as in ``"unhappy=1-2,happy=4-5"``, or how many of
+        the largest to keep.
+    where : str, list of str or dict, optional
+        The frame's rows to keep, as in ``{"airline": "emirates"}``.
+    by : str, list or column, optional
+        Compare the classes within each group: the frame's column, or a group for each text.
+    fields : list of str, optional
+        Further columns of the frame, whose values count as terms.
+    group : str, optional
+        The frame's column that says who wrote each text, for `TermList.without_texts`.
+    method : str or function, optional
+        A selection method, such as "chi2" or "sieve". Without one, the terms are keywords for a
+        reader: content words and phrases as they are written, and a share for every class.
     examples : int, default=3
         Uses of each term to quote.
     keep_copies : bool, default=False
         Count every row. By default, duplicates and near duplicates of one label count once.
     random_state : int, default=0
+        The seed of a method that searches.
     n_jobs : int, optional
         Threads; by default, all cores.
     **choices
         `TermClassifier`'s options, whole_words, ngram_range, min_df, max_df, ban, force, language
         and the other ways to prepare texts.
 
+    Returns
+    -------
+    TermList
+        The terms, which can be printed, drawn, or saved as a page.
+
     Examples
     --------
-    >>> texts = ["a late parcel", "late again", "late again", "a good price", "a fair price"]
-    >>> found = select(texts, ["delivery"] * 3 + ["billing"] * 2, k=2, method="chi2")
-    >>> found.terms, found.rows[0]["documents"], found.copies
-    (['late', 'price'], 2, 1)
+    >>> import pandas as pd
+    >>> import termsieve as ts
+    >>> reviews = ["The room was not clean", "Not clean at all", "A quiet room", "Quiet and warm"]
+    >>> frame = pd.DataFrame({"review": reviews, "stars": [1, 2, 5, 4]})
+    >>> ts.select(frame, text="review", label="stars", classes="bad=1-2,good=4-5", k=2).terms
+    ['quiet', 'not clean']
     """
+    known = [*inspect.signature(select).parameters, *_FURTHER, *TEXT_OPTIONS]
     for name in choices:
-        check_name(
-            "argument", name, [*inspect.signature(select).parameters, *_FURTHER, *TEXT_OPTIONS]
-        )
-    listing = Listing(examples, keep_copies)
-    settings = make_settings(k=k, method=method, seed=random_state, **choices)
+        check_name("argument", name, known)
+    choices |= {"k": k, "method": method, "seed": random_state}
+    listing = make_listing(choices, examples, keep_copies)
+    if isinstance(labels, str) and label is None and frame_columns(texts):
+        labels, label = None, labels
+    asked = {"text": text, "label": label, "classes": classes, "where": where, "group": group}
+    asked = {name: value for name, value in asked.items() if value is not None}
+    asked |= {"fields": tuple([fields] if isinstance(fields, str) else fields)} if fields else {}
     with thread_limit(n_jobs):
-        data = load_columns([texts, labels, None, None], settings, MemoryBudget.of(None))
-        return _term_list(_from_rows(data, settings, listing), settings, listing, "", {})
-
-
-def select_terms(
-    paths: Sequence[str],
-    read_options: ReadOptions,
-    settings: TrainSettings,
-    resources: Resources,
-    inherit: bool,
-    listing: Listing,
-) -> TermList:
-    """Return the chosen terms, best first. With `inherit`, saved counts give the text settings."""
-    if sort_out(paths)[0]:
-        require_filter(settings)
-        if settings.k == "auto" or settings.force:
+        if labels is None and frame_columns(texts):
+            return _from_frame(texts, read_options_of(asked), listing, by)
+        if asked or isinstance(by, str):
             raise InputError(
-                "-k auto and --force need the texts; give those in place of their counts."
+                f"{next(iter(asked), 'by')} is for the columns of a frame; give one frame that "
+                "holds the texts and the labels, and name its column of labels."
             )
-        k, sums = settings.k, further_sums(settings)
-        with summed(paths, read_options, settings, resources, sums, inherit) as (settings, parts):
-            found = _Selected(*listed(parts, settings, k, resources.budget.table_bytes))
-    else:
-        found = _from_files(paths, read_options, settings, resources, listing)
-    name, reading = corpus_names([paths])[0], reading_settings(read_options)
-    return _term_list(found, settings, listing, name, reading)
+        return _from_columns(texts, labels, listing, by)
 
 
-def _from_files(
+def select_from_files(
     paths: Sequence[str],
     read_options: ReadOptions,
-    settings: TrainSettings,
-    resources: Resources,
     listing: Listing,
-) -> _Selected:
-    if settings.k == "auto" or not reads_only_counts(settings):
-        with load_files(paths, read_options, settings, resources) as data:
-            return _from_rows(data, settings, listing)
+    resources: Resources,
+    by: str | None,
+    inherit: bool,
+) -> TermList:
+    """List the terms of files. With `inherit`, saved counts give the text settings."""
+    name = corpus_names([paths])[0]
+    if not sort_out(paths)[0]:
+        return _from_table(paths, name, read_options, listing, resources, by)
+    settings = listing.settings
+    if listing.keywords:
+        raise InputError("Keywords need the texts; for counts, give a filter, such as --method g2.")
+    require_filter(settings)
+    if settings.k == "auto" or settings.force or by:
+        raise InputError("-k auto, --force and --by need the texts; give those, not their counts.")
+    sums = further_sums(settings)
+    with summed(paths, read_options, settings, resources, sums, inherit) as (settings, parts):
+        listing = replace(listing, settings=settings)
+        found = run_filter(parts, listing, resources.budget.table_bytes)
+    return _term_list({None: found}, listing, name, read_options)
+
+
+def _from_frame(frame: Any, read_options: ReadOptions, listing: Listing, by: Any) -> TermList:
+    if not (by is None or isinstance(by, str)):
+        raise InputError("With a frame, by is the name of one of its columns.")
+    resources = Resources(MemoryBudget.of(None))
+    return _from_table(frame, "", read_options, listing, resources, by)
+
+
+def _from_table(
+    table: Any,
+    name: str,
+    read_options: ReadOptions,
+    listing: Listing,
+    resources: Resources,
+    by: str | None,
+) -> TermList:
+    """List the terms of files or a frame: in memory if they fit, and otherwise as a stream."""
+    settings, budget = listing.settings, resources.budget
+    streams = not listing.keywords and settings.k != "auto" and reads_only_counts(settings)
+    cost = _KEYWORD_COST if listing.keywords else training_cost(settings, 0)
     # Streamed counts are exact, so there is no reason to hold much.
-    budget = replace(resources.budget, whole=resources.budget.room // 2)
-    with streamed(paths, read_options, resources) as (files, cluster):
-        whole = None if cluster else load_whole(files, settings, budget)
-        if whole is None:
-            return _from_stream(Batches.of_files(files, budget, cluster), settings, settings.k)
-    return _from_rows(whole, settings, listing)
+    held = replace(budget, whole=budget.room // 2) if streams and not by else budget
+    options = replace(read_options, keep=(by,) if by else ())
+    with streamed(table, options, resources) as (files, cluster):
+        rows = None
+        if by or not (streams and cluster):
+            rows = read_rows(files, settings.preparation, held, cost, listing.finds_markup)
+        if rows is None:
+            if by:
+                raise InputError("--by needs all rows in memory; raise --memory, or use --where.")
+            batches = Batches.of_files(files, held, cluster)
+            if streams:
+                found = run_filter_on_stream(batches, listing)
+            else:
+                totals = count_classes(batches, settings.seed)
+                found = _found_in(SampledData(batches, totals, settings, UNKNOWN), listing)
+            return _term_list({None: found}, listing, name, read_options)
+    return _from_rows(rows, listing, name, read_options, by and files.kept_names[0])
 
 
-def _from_rows(data: TrainingData, settings: TrainSettings, listing: Listing) -> _Selected:
-    dataset, copies = data.dataset, None
-    if dataset.rows_per_weight is None and not listing.keep_copies:
-        distinct = _without_copies(dataset)
-        dataset, copies = distinct, len(dataset) - len(distinct)
-        data = TrainingData(dataset, data.metadata, data.threads)
-    with thread_limit(data.threads):
-        if settings.k == "auto":
-            terms = tune(data, settings).fitted.terms
-        else:
-            terms = Trainer(data, settings, settings.k).select(settings.k)
-    warn_if_fewer(settings, len(terms))
-    columns = term_columns(terms.vocabulary, terms.scores, data.table_of(terms))
-    return _Selected(terms.vocabulary, columns, dataset, copies)
+def _from_columns(texts: Any, labels: Any, listing: Listing, by: Any) -> TermList:
+    settings = listing.settings
+    if listing.finds_markup and not is_dask(texts):
+        texts = as_texts(texts)
+        settings = replace(settings, preparation=without_markup(settings.preparation, texts))
+    data = load_columns([texts, labels, None, None], settings, MemoryBudget.of(None))
+    if data.dataset.rows_per_weight is not None:
+        if by is not None:
+            raise InputError("by needs all rows in memory; give fewer.")
+        listing = replace(listing, settings=settings)
+        return _term_list({None: _found_in(data, listing)}, listing, "", ReadOptions())
+    count = len(data.dataset.texts)
+    groups = None if by is None else group_names(by)
+    if groups is not None and len(groups) != count:
+        raise InputError(f"There are {count:,} texts but {len(groups):,} groups in by.")
+    rows = Rows(data.dataset, settings.preparation, np.arange(1, count + 1), groups)
+    by_name = None if by is None else str(getattr(by, "name", None) or "group")
+    return _from_rows(rows, listing, "", ReadOptions(), by_name)
 
 
-def _without_copies(dataset: Dataset) -> Dataset:
-    """Keep the longest of each set of duplicates that have the same labels."""
-    cells = dataset.targets.membership
-    marks = np.random.default_rng(0).integers(1, 2**40, cells.shape[1])
-    labels, lengths = cells.astype(np.int64) @ marks, np.diff(dataset.corpus.tokens.offsets)
-    order = np.lexsort((text_keys(dataset), -lengths, labels, dataset.duplicates))
-    is_first = np.diff([dataset.duplicates[order], labels[order]], prepend=-1).any(axis=0)
-    return dataset if is_first.all() else dataset.take(np.sort(order[is_first]))
+def _from_rows(
+    rows: Rows, listing: Listing, name: str, read_options: ReadOptions, by: str | None
+) -> TermList:
+    listing = replace(listing, settings=replace(listing.settings, preparation=rows.preparation))
+    datasets: Mapping[Any, Any] = {None: rows.dataset}
+    notes: list[str] = []
+    if by:
+        datasets, notes = split_by_group(rows)
+    found = {}
+    for group, dataset in datasets.items():
+        distinct = dataset if listing.keep_copies else with_copies_unweighted(dataset)
+        is_counted = distinct.targets.weights > 0
+        if not listing.keywords:
+            distinct = distinct.take(np.flatnonzero(is_counted)).in_fixed_order()
+        own = _found_in(TrainingData(distinct), listing, group, len(datasets))
+        found[group] = replace(
+            own, copies=None if listing.keep_copies else int((~is_counted).sum())
+        )
+    return _term_list(found, listing, name, read_options, rows, by, notes)
 
 
-def _from_stream(data: Batches, settings: TrainSettings, k: int | None) -> _Selected:
-    """Count every row in one pass, and keep a few for examples."""
-    data, totals = data.with_summary("Counting rows", ClassCounts.of)
-    data, drawn = data.with_summary("Drawing a sample", _SMALL_SAMPLE.draw)
-    with counted_partitions(data, partial(count_rows, settings, further_sums(settings))) as parts:
-        rows = ClassCounts.checked(totals()).rows
-        vocabulary, columns = listed(parts, settings, k, data.budget.table_bytes)
-    if not (sample := drawn()):
-        return _Selected(vocabulary, columns)
-    kept = dataset_of(sample.contents, sample.targets, np.arange(len(sample)), settings.preparation)
-    return _Selected(
-        vocabulary, columns, replace(kept, rows_per_weight=rows / sample.targets.weights.sum())
-    )
+def _found_in(
+    data: TrainingData, listing: Listing, group: str | None = None, groups: int = 1
+) -> Found:
+    if listing.keywords:
+        return find_keywords(data, listing, group, groups)
+    return run_method(data, listing, groups)
 
 
 def _term_list(
-    found: _Selected, settings: TrainSettings, listing: Listing, name: str, reading: dict[str, Any]
+    found: dict[Any, Found],
+    listing: Listing,
+    name: str,
+    read_options: ReadOptions,
+    in_memory: Rows | None = None,
+    by: str | None = None,
+    notes: Sequence[str] = (),
 ) -> TermList:
-    vocabulary, dataset, columns = found.vocabulary, found.dataset, found.columns
-    if len(vocabulary) == 0:
-        raise InputError(f"{settings.method.name} kept no term; loosen its limits.")
-    rows: list[dict[str, Any]] = [
-        dict(zip(columns, values, strict=True))
-        | {"matches": [], "written": [], "rank": rank, "could_be_chance": None, "examples": []}
-        for rank, values in enumerate(zip(*columns.values(), strict=True), 1)
+    """Join the groups' lists, and say what a reader must know of them."""
+
+    def finished(row: Row, group: str | None) -> Row:
+        numbers = None if in_memory is None else in_memory.numbers
+        examples = [
+            use | {"row": None if numbers is None else int(numbers[use["row"]])}
+            for use in row["examples"]
+        ]
+        return row | {"examples": examples} | ({"group": group} if by else {})
+
+    rows = [finished(row, group) for group, own in found.items() for row in own.rows]
+    if not rows:
+        raise InputError(_why_no_terms(listing))
+    first = next(iter(found.values()))
+    texts = sum(own.texts for own in found.values())
+    copies = None if first.copies is None else sum(own.copies or 0 for own in found.values())
+    test_rows = in_memory.test_rows if in_memory else 0
+    all_notes = [
+        *notes,
+        *_on_copies(copies, texts, listing),
+        *(_on_keywords(found) if listing.keywords else _on_method(first, listing)),
+        *_on_coverage(list(found.values())),
     ]
-    notes = _on_copies(found.copies, listing) + _on_order(columns["score"], settings)
-    if dataset is not None:
-        tests = len(dataset.corpus.words) * len(dataset.targets.classes)
-        further: Columns = {
-            "matches": commonest_matches(vocabulary, dataset.corpus),
-            "could_be_chance": [_could_be_chance(row, tests) for row in rows],
-            **find_uses(vocabulary, rows, dataset, settings.preparation, listing.examples),
+    described = listing.settings.described()
+    names = ["min_df", "max_df", "ban", "force", *([] if listing.keywords else ["seed", "methods"])]
+    settings = {n: described[n] for n in names if n in described}
+    if listing.keywords:
+        options = described["methods"]["df"]
+        settings["keywords"] = {
+            n: options[n] for n in options if n in (*TEXT_OPTIONS, "ngram_range")
         }
-        rows = [row | {n: own[at] for n, own in further.items()} for at, row in enumerate(rows)]
-        share = share_without_terms(vocabulary.counts_in(dataset.corpus), dataset)
-        about = "About " if (dataset.rows_per_weight or 1) > 1 else ""
-        notes.append(f"{about}{share:.1%} of the texts have none of the terms.")
-    described = settings.described()
-    kept = {
-        n: described[n]
-        for n in ("seed", "min_df", "max_df", "ban", "force", "methods")
-        if n in described
-    }
-    return TermList(rows, found.copies, notes, kept | reading, name)
+    return term_list(
+        Findings(
+            rows=rows,
+            shareable=[finished(r, group) for group, own in found.items() for r in own.shareable],
+            classes=[c | {"group": group} for group, own in found.items() for c in own.classes],
+            texts=texts,
+            copies=copies,
+            source=_source(texts, name, read_options, copies, test_rows),
+            notes=all_notes,
+            are_keywords=listing.keywords,
+            by=by,
+            settings=settings | reading_settings(read_options),
+        )
+    )
 
 
-def _could_be_chance(row: dict[str, Any], tests: int) -> bool:
-    """Run Fisher's one-tailed exact test, with Bonferroni's correction."""
-    from scipy.special import betaln  # scipy.stats is slow to import
-
-    def log_ways(n: float, k: Any) -> Any:
-        return -np.log1p(n) - betaln(n - k + 1, k + 1)
-
-    names = "documents", "documents_in_class", "class_size", "outside_size"
-    documents, hits, size, others = (round(row[name]) for name in names)
-    if row["direction"] == "-":
-        hits, size, others = documents - hits, others, size
-    tail = np.arange(hits, min(documents, size) + 1)
-    ways = log_ways(size, tail) + log_ways(others, documents - tail)
-    return bool(np.exp(ways - log_ways(size + others, documents)).sum() * tests >= _LEVEL)
+def _why_no_terms(listing: Listing) -> str:
+    if not listing.keywords:
+        return f"{listing.settings.method.name} kept no term; loosen its limits."
+    if listing.settings.k == "auto":
+        return "No term is sure; give a number as -k to see those that could be chance."
+    return "No word or phrase is clearly commoner in one class; bring more texts, or name a method."
 
 
-def _on_copies(copies: int | None, listing: Listing) -> list[str]:
+def _source(
+    texts: int, name: str, read_options: ReadOptions, copies: int | None, test_rows: int
+) -> str:
+    """Say which rows were counted."""
+    sentence = f"Counted in {counted(texts, 'text')}" + (f" of {name}" if name else "")
+    if read_options.where:
+        sentence += f", where {' and '.join(read_options.where)}"
+    without = [
+        (test_rows, "row marked for testing", "rows marked for testing"),
+        (copies or 0, "copy", "copies"),
+    ]
+    left_out = " and ".join(counted(*each) for each in without if each[0])
+    return sentence + (f", without {left_out}." if left_out else ".")
+
+
+def _on_copies(copies: int | None, texts: int, listing: Listing) -> list[str]:
     if copies is None and not listing.keep_copies:
         return ["Every row was counted, copies too: to find them, the texts must be in memory."]
     if not copies:
         return []
-    rows = counted(copies, "row that repeats", "rows that repeat")
-    return [f"Copies count once: left out {rows} a text of the same label, exactly or nearly."]
+    note = "Copies count once: rows that repeat a text of the same label, exactly or nearly."
+    cure = " Most rows are copies; if each is an event of its own, give --keep-copies."
+    return [note + cure if copies > texts else note]
 
 
-def _on_order(scores: list[float], settings: TrainSettings) -> list[str]:
-    """Say why the scores do not fall down the list, if they do not."""
-    if scores == sorted(scores, reverse=True):
-        return []
-    name, reasons = settings.method.name, ["Forced terms come first."] * bool(settings.force)
+def _on_keywords(found: dict[Any, Found]) -> list[str]:
+    codes = dict.fromkeys(code for own in found.values() for code in own.languages)
+    names = " and ".join(known_languages()[code].name.title() for code in codes)
+    return [f"{names or 'The commonest'} function words are left out."]
+
+
+def _on_method(found: Found, listing: Listing) -> list[str]:
+    """Say why the scores do not fall down the list, and warn of a class with longer texts."""
+    settings, notes = listing.settings, []
+    scores = [row["score"] for row in found.rows]
     chosen = scores[len(settings.force) :]
-    if chosen == sorted(chosen, reverse=True):
-        return reasons
-    if name == "sieve":
-        why = "A score is what the term added to those above it, so a later one can be higher."
-    elif reads_only_counts(settings):
-        why = "It shares the places among classes or filters, so a later score can be higher."
-    else:
-        why = "It judges terms together, so a later score can be higher."
-    return [*reasons, f"Terms are in the order in which {name} chose them. {why}"]
+    if settings.force and scores != sorted(scores, reverse=True):
+        notes.append("Forced terms come first.")
+    if chosen != sorted(chosen, reverse=True):
+        if settings.method.name == "sieve":
+            why = "A score is what the term added to those above it, so a later one can be higher."
+        elif reads_only_counts(settings):
+            why = "It shares the places among classes or filters, so a later score can be higher."
+        else:
+            why = "It judges terms together, so a later score can be higher."
+        notes.append(f"Terms are in the order in which {settings.method.name} chose them. {why}")
+    label, ratio = max(found.length_ratios.items(), key=lambda each: each[1], default=("", 0))
+    if ratio >= _MUCH_LONGER:
+        notes.append(
+            f"The texts of {label} are {ratio:.1f} times as long as the others, so more of them "
+            "have any given word. Without a method, select allows for that."
+        )
+    return notes
+
+
+def _on_coverage(found: list[Found]) -> list[str]:
+    shares = [own.without_terms for own in found if own.without_terms is not None]
+    if not shares:
+        return []
+    share = np.average(shares, weights=[own.texts for own in found])
+    return [
+        f"{'About ' if found[0].is_sampled else ''}{share:.1%} of the texts have none of the terms."
+    ]

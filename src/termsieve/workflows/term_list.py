@@ -1,182 +1,239 @@
 """The result of `select`: terms with their rates and examples, as tables, a chart or a page."""
 
 import os
-import struct
-from collections import Counter
-from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from termsieve.report import terms as views
-from termsieve.report.highlight import in_context
-from termsieve.report.tables import rendered
-from termsieve.support.arrays import Array
+from termsieve.report.tables import Format, rendered, wrapped
+from termsieve.support.errors import counted
 from termsieve.support.files import atomic_write
-from termsieve.support.hashing import hash_strings
+from termsieve.support.frames import as_frame
 from termsieve.support.machine import versions
-from termsieve.support.parallel import even_ranges
-from termsieve.text.positions import Placed, positions_of
-from termsieve.text.settings import Preparation
-from termsieve.text.tokenizer import Tokenizer
-from termsieve.text.vocabulary import Vocabulary
-from termsieve.training.data import Dataset
 
 Row = dict[str, Any]
-Place = str | os.PathLike[str]
 
-_TEXTS_FOR_FORMS = 25
-_BLOCK = 1 << 22  # bytes of text whose positions are held at once
 _COLUMNS = (
     *("term", "score", "class", "direction", "documents"),
     *(f"rate_{side}{end}" for side in ("in_class", "outside") for end in ("", "_low", "_high")),
 )
 
 
+@dataclass(frozen=True)
+class Findings:
+    """All that the terminal, the chart and the page show."""
+
+    rows: list[Row]
+    shareable: list[Row]  # the rows without examples, and without anybody's details
+    classes: list[Row]  # every one, with its group and its number of texts
+    texts: int
+    copies: int | None
+    source: str  # a sentence that says which rows were counted
+    notes: list[str]
+    are_keywords: bool  # or else a method's terms
+    by: str | None
+    settings: Row
+
+
 class TermList:
-    """The result of `termsieve.select`. Printing it gives a table; a notebook adds the chart.
+    """The result of `termsieve.select`, which is the only way to make one.
+
+    Printing it gives a table, and a notebook shows a chart with examples.
 
     Attributes
     ----------
     rows : list of dict
-        A row for each term, best first; `pandas.DataFrame(rows)` takes it.
+        A row for each term, in the order of the list.
     terms : list of str
-    texts, copies : int
-        The texts that were counted, and the copies that were not. `copies` is None if every row
-        was counted.
+        The terms alone.
+    texts : int
+        How many texts were counted.
+    copies : int or None
+        How many rows were not, because they repeat a text. None if every row was counted.
     notes : list of str
-        What a reader must know: copies, coverage, and why the scores do not fall, if they do not.
+        What a reader must know: which rows were counted, and how the terms are ordered.
+
+    Examples
+    --------
+    >>> import termsieve as ts
+    >>> texts = ["my parcel is late", "late again", "a good price", "the price is fair"]
+    >>> found = ts.select(texts, ["delivery", "delivery", "billing", "billing"], k=2)
+    >>> found.to_frame()[["term", "class", "rate_in_class"]]
+        term     class  rate_in_class
+    0  price   billing            1.0
+    1   late  delivery            1.0
     """
 
-    def __init__(
-        self, rows: list[Row], copies: int | None, notes: list[str], settings: Row, name: str = ""
-    ) -> None:
-        self.rows, self.copies, self.notes = rows, copies, notes
-        self.terms = [row["term"] for row in rows]
-        self.texts = round(rows[0]["class_size"] + rows[0]["outside_size"]) if rows else 0
-        self._settings, self._name = settings, name
+    _findings: Findings
+
+    @property
+    def rows(self) -> list[Row]:
+        """A row for each term, in the order of the list."""
+        return self._findings.rows
+
+    @property
+    def terms(self) -> list[str]:
+        """The terms alone."""
+        return [row["term"] for row in self.rows]
+
+    @property
+    def texts(self) -> int:
+        """How many texts were counted."""
+        return self._findings.texts
+
+    @property
+    def copies(self) -> int | None:
+        """How many rows were left out as copies."""
+        return self._findings.copies
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader must know."""
+        return [self._findings.source, *self._findings.notes]
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def __repr__(self) -> str:
-        return views.terms_text(self.rows) + views.notes_text(self.notes)
+        return self.to_text() + "".join(map(wrapped, self.notes))
 
     def _repr_html_(self) -> str:
-        return self._html("terms.html", quote_texts=True)
+        return self._html("terms.html")
+
+    def to_text(self) -> str:
+        """Format the terms as a table for the terminal.
+
+        Returns
+        -------
+        str
+            Keywords under their classes, or a method's terms in its own order.
+        """
+        if self._findings.are_keywords:
+            return views.panels_text(self._panels())
+        return views.ranked_text(self.rows)
+
+    def to_frame(self) -> Any:
+        """Convert the terms to a pandas frame.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each term, with every column. Each example is one string.
+        """
+        return as_frame(self._quoted_rows(), self._names(wide=True))
 
     def to_csv(self, wide: bool = False) -> str:
-        rows = [row | {"examples": [*map(views.quoted, row["examples"])]} for row in self.rows]
-        return self._table(rows, wide, "csv")
+        """Format the terms as CSV that is safe to open in a spreadsheet.
+
+        Parameters
+        ----------
+        wide : bool, default=False
+            Give every column, with the examples.
+
+        Returns
+        -------
+        str
+            A header, and a line for each term.
+        """
+        return self._table(self._quoted_rows(), wide, "csv")
 
     def to_json(self, wide: bool = False) -> str:
+        """Format the terms as JSON.
+
+        Parameters
+        ----------
+        wide : bool, default=False
+            Give every column, with the examples.
+
+        Returns
+        -------
+        str
+            A list with an object for each term.
+        """
         return self._table(self.rows, wide, "json")
 
-    def save_figure(self, path: Place, title: str | None = None) -> None:
-        """Draw the first terms of each class on a 16:9 slide, as .png, .svg, .pdf or .eps."""
+    def without_texts(self) -> "TermList":
+        """Leave out the examples, and the terms and forms that may be somebody's details.
+
+        Returns
+        -------
+        TermList
+            A list that quotes no text. A note counts the terms that it lacks.
+        """
+        found = self._findings
+        notes = list(found.notes)
+        if hidden := len(found.rows) - len(found.shareable):
+            terms = counted(hidden, "term")
+            notes.append(f"Left out {terms} of too few texts, which may be somebody's details.")
+        return term_list(replace(found, rows=found.shareable, notes=notes))
+
+    def save_figure(self, path: str | os.PathLike[str], title: str | None = None) -> None:
+        """Draw the first terms of each class on a 16:9 slide.
+
+        Parameters
+        ----------
+        path : str or path-like
+            A file that ends in .png, .svg, .pdf or .eps.
+        title : str, optional
+            The chart's title. By default it names the classes.
+        """
         from termsieve.report.figures import save_figure
         from termsieve.report.term_chart import slide
 
-        save_figure(path, slide(self._document(), title))
+        title = self._question() if title is None else title
+        save_figure(path, slide(self._panels(), title, self._findings.source))
 
-    def save_report(self, path: Place, quote_texts: bool = True) -> None:
-        """Write one HTML file that needs no network. It quotes the examples unless told not."""
+    def save_report(
+        self, path: str | os.PathLike[str], quote_texts: bool = True, title: str | None = None
+    ) -> None:
+        """Write one HTML page that needs no network.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file to write.
+        quote_texts : bool, default=True
+            If False, write the page of `without_texts`.
+        title : str, optional
+            The title of the page and its chart. By default it names the classes.
+        """
+        from termsieve.report.term_chart import slide, svg_address
+
+        shown = self if quote_texts else self.without_texts()
+        title = self._question() if title is None else title
         with atomic_write(path) as stream:
-            stream.write(self._html("selection.html", quote_texts).encode(errors="replace"))
+            chart = svg_address(slide(shown._panels(), title, shown._findings.source))
+            page = shown._html("selection.html", title=title, chart_address=chart, script=None)
+            stream.write(page.encode(errors="replace"))
 
-    def _table(self, rows: list[Row], wide: bool, form: Any) -> str:
-        names = list(dict.fromkeys([*_COLUMNS, *(rows[0] if wide and rows else ())]))
+    def _panels(self) -> list[views.Panel]:
+        return views.panels_of(self._findings.classes, self.rows)
+
+    def _question(self) -> str:
+        return views.question(self._panels(), self._findings.by)
+
+    def _quoted_rows(self) -> list[Row]:
+        return [row | {"examples": [*map(views.quoted, row["examples"])]} for row in self.rows]
+
+    def _names(self, wide: bool) -> list[str]:
+        first = ["group"] if self._findings.by else []
+        further = self.rows[0] if wide and self.rows else ()
+        return list(dict.fromkeys([*first, *_COLUMNS, *further]))
+
+    def _table(self, rows: list[Row], wide: bool, form: Format) -> str:
+        names = self._names(wide)
         return "".join(rendered(names, [[[row[n] for n in names] for row in rows]], form))
 
-    def _document(self) -> Row:
-        return {"rows": self.rows, "texts": self.texts, "copies": self.copies, "name": self._name}
-
-    def _html(self, template: str, quote_texts: bool) -> str:
+    def _html(self, template: str, **values: Any) -> str:
         from termsieve.report.html import render
-        from termsieve.report.term_chart import inline_slide
 
-        quotes = quote_texts and any(row["examples"] for row in self.rows)
-        document = self._document() | {"notes": self.notes, "quotes": quotes}
-        document |= {"settings": self._settings, "versions": versions()}
-        chart = inline_slide(document)
-        return render(template, document=document, views=views, slide=chart, script=None)
+        quotes = any(row["examples"] for row in self.rows)
+        document = vars(self._findings) | {"quotes": quotes, "versions": versions()}
+        return render(template, document=document, panels=self._panels(), views=views, **values)
 
 
-def find_uses(
-    vocabulary: Vocabulary,
-    rows: Sequence[Row],
-    dataset: Dataset,
-    preparation: Preparation,
-    most: int,
-) -> dict[str, list[Any]]:
-    """Return each term's commonest forms as they are written, and up to `most` examples.
-
-    Both come from the side, inside or outside its class, on which the term is the more common.
-    """
-    chosen = _example_rows(vocabulary, rows, dataset, max(most, _TEXTS_FOR_FORMS))
-    needed = np.array(sorted({row for own in chosen for row in own}), np.intp)
-    texts = dataset.texts.take(dataset.rows[needed])
-    spans: dict[tuple[int, int], bytes] = {}
-    for start, stop in even_ranges(texts.offsets, texts.size // _BLOCK) if len(needed) else ():
-        placed = Placed(texts.rows(start, stop), preparation, Tokenizer(preparation))
-        counts = vocabulary.matcher.count(placed.words, placed.tokens)
-        owners, found = (
-            needed[start:stop].repeat(np.diff(counts.offsets)),
-            positions_of(vocabulary, placed, counts),
-        )
-        spans |= dict(
-            zip(zip(owners.tolist(), counts.columns.tolist(), strict=True), found, strict=True)
-        )
-    text_of, written, examples = dict(zip(needed.tolist(), texts.tolist(), strict=True)), [], []
-    for column, own in enumerate(chosen):
-        uses = [
-            {"row": None if dataset.rows_per_weight else int(dataset.rows[row]) + 1}
-            | in_context(
-                text_of[row],
-                struct.unpack_from("2I", spans[row, column]),
-                vocabulary.is_part[column],
-            )
-            for row in own
-        ]
-        written.append(_commonest_forms([str(use["match"]) for use in uses]))
-        # An example with the commonest form comes first.
-        uses.sort(key=lambda use: str(use["match"]).lower() != written[-1][0].lower())
-        examples.append(uses[:most])
-    return {"written": written, "examples": examples}
-
-
-def _commonest_forms(forms: list[str]) -> list[str]:
-    """Return up to three forms, in lower case unless they are never written so."""
-    spelled = {form.lower(): form for form in reversed(forms)} | {
-        f: f for f in forms if f.islower()
-    }
-    return [spelled[form] for form, _ in Counter(map(str.lower, forms)).most_common(3)]
-
-
-def _example_rows(
-    vocabulary: Vocabulary, rows: Sequence[Row], dataset: Dataset, most: int
-) -> list[list[int]]:
-    """Choose texts of typical length that are not copies, whatever the order of the rows."""
-    with_term, in_class = (
-        vocabulary.counts_in(dataset.corpus).tocsc(),
-        dataset.targets.membership.tocsc(),
-    )
-    numbers = {label: number for number, label in enumerate(dataset.targets.classes.tolist())}
-    lengths, keys, chosen = np.diff(dataset.corpus.tokens.offsets), text_keys(dataset), []
-    for column, row in enumerate(rows):
-        having = with_term.indices[slice(*with_term.indptr[column : column + 2])]
-        is_member = np.zeros(len(dataset), bool)
-        if (number := numbers.get(row["class"])) is not None:  # a sample may lack a class
-            is_member[in_class.indices[slice(*in_class.indptr[number : number + 2])]] = True
-        having = having[is_member[having] == (row["direction"] == "+")]
-        typical = np.median(lengths[having]) if len(having) else 0
-        having = having[np.lexsort((keys[having], np.abs(lengths[having] - typical)))]
-        firsts = np.unique(dataset.duplicates[having], return_index=True)[1]
-        chosen.append(having[np.sort(firsts)[:most]].tolist())
-    return chosen
-
-
-def text_keys(dataset: Dataset) -> Array:
-    """Return a hash of each text, by which to break ties without regard to the order of rows."""
-    texts = dataset.texts.encoded()
-    return hash_strings(texts.data, texts.offsets[dataset.rows], texts.offsets[dataset.rows + 1], 0)
+def term_list(findings: Findings) -> TermList:
+    """Return the user's view of the findings."""
+    made = TermList()
+    made._findings = findings
+    return made

@@ -1,0 +1,164 @@
+"""The role of each word in a keyword: content, function word, negation, number or sign.
+
+The language is found from the words themselves, by how much of the texts each stop list covers.
+"""
+
+import tomllib
+from collections.abc import Iterable
+from enum import IntEnum
+from functools import cache
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from termsieve.counts.targets import Targets
+from termsieve.scores.ranking import best_first
+from termsieve.support.arrays import Array
+from termsieve.support.errors import InputError
+from termsieve.text.characters import are_signs
+from termsieve.text.corpus import Corpus
+from termsieve.text.fields import is_field_value
+from termsieve.text.inputs import as_texts
+from termsieve.text.languages.catalogue import known_languages, stop_list
+from termsieve.text.preparing import prepare
+from termsieve.text.strings import StringArray
+from termsieve.text.tokenizer import Tokenizer
+from termsieve.text.vocabulary import Vocabulary
+
+_WORDS_THAT_TELL = 2000  # the commonest, from which the language is found
+# The share of the running words that a stop list must cover: the first list, and a further one.
+_FIRST_LANGUAGE, _FURTHER_LANGUAGE = 0.01, 0.02
+_FEWEST_OF_FURTHER = 15  # distinct words; fewer may be words that two languages spell alike
+_OWN_LISTS = ("en", "ar", "am")  # they hold no content words, so they win a close contest
+_CLOSE = 0.8
+_AFTER_ALPHABETS = "\u0700"  # Latin to Arabic, in which a lone letter says nothing
+# Where stop lists cover less, function words are told by their share, their uses and their letters.
+_WELL_COVERED = 0.08
+_COMMON, _FEWEST_USES, _SHORT = 0.003, 30, 4
+
+
+class Role(IntEnum):
+    """Where a word may stand in a keyword."""
+
+    CONTENT = 0  # anywhere, and alone
+    NUMBER = 1  # anywhere in a phrase that has a content word
+    NEGATION = 2  # first, or inside
+    LATE_NEGATION = 3  # also last, in a language that may put it after its word
+    FUNCTION = 4  # only inside
+    FIELD = 5  # only alone: the value of another column
+    SIGN = 6  # nowhere
+
+
+class Lexicon(NamedTuple):
+    """The roles of a corpus's words, and what was found out about their language."""
+
+    roles: Array
+    has_digit: Array
+    languages: list[str]  # their codes, the main one first
+
+
+def lexicon_of(corpus: Corpus, targets: Targets, language: str | None) -> Lexicon:
+    """Give each word of a corpus its role. Without a language, it is found from the words."""
+    written = corpus.written or corpus.words
+    uses = np.bincount(corpus.tokens.numbers, minlength=len(written))
+    is_sign, words = are_signs(written.initials()), written.tolist()
+    languages, coverage = _languages(written, np.where(is_sign, 0, uses))
+    languages = list(dict.fromkeys([language, *languages] if language else languages))
+    roles = np.full(len(words), Role.CONTENT, np.uint8)
+    if coverage < _WELL_COVERED:
+        roles[_unlisted_function_words(corpus, targets, uses)] = Role.FUNCTION
+    for code in reversed(languages):
+        entry = _table().get(code, {})
+        negation = Role.LATE_NEGATION if entry.get("follows") else Role.NEGATION
+        roles[_among(written, function_words(code), code)] = Role.FUNCTION
+        roles[_among(written, entry.get("negations", "").split(), code)] = negation
+    is_letter = np.array([len(word) == 1 and word < _AFTER_ALPHABETS for word in words], bool)
+    roles[is_letter & (roles == Role.CONTENT)] = Role.FUNCTION
+    roles[np.array([word.isdecimal() for word in words], bool)] = Role.NUMBER
+    roles[is_sign] = Role.SIGN
+    # A hyphen and a clitic such as 's join the words of a phrase.
+    roles[np.array([word[0] in "-'" for word in words], bool)] = Role.FUNCTION
+    has_digit = [not word.isalpha() and any(map(str.isdecimal, word)) for word in words]
+    is_field = is_field_value(written)
+    roles[is_field] = Role.FIELD
+    return Lexicon(roles, np.array(has_digit, bool) & ~is_field, languages)
+
+
+@cache
+def function_words(code: str) -> frozenset[str]:
+    """Return a language's function words. A language without a stop list has none."""
+    try:
+        listed = stop_list(known_languages()[code])
+    except InputError:
+        return frozenset()
+    entry = _table().get(code, {})
+    content = entry.get("content", "").split()
+    return frozenset([*listed, *entry.get("function", "").split()]).difference(content)
+
+
+class Stemmer:
+    """Gives words a form that their plurals and other near-equal forms share."""
+
+    def __init__(self, languages: list[str]) -> None:
+        code = languages[0] if languages else None
+        is_quick = code is not None and known_languages()[code].stemmers[:1] != ("lemma",)
+        self._tokenizer = Tokenizer(prepare(language=code, stemmer="auto" if is_quick else "none"))
+
+    def __call__(self, words: list[str]) -> list[str]:
+        stems = _read(words, self._tokenizer)
+        return [stem or word for word, stem in zip(words, stems, strict=True)]
+
+
+def _unlisted_function_words(corpus: Corpus, targets: Targets, uses: Array) -> Array:
+    """Return the short words that are very common, and about as common in every class."""
+    common = np.flatnonzero(uses >= max(_COMMON * uses.sum(), _FEWEST_USES))
+    common = common[np.fromiter(map(len, corpus.words.take(common).tolist()), int) <= _SHORT]
+    counts = Vocabulary(corpus.words.take(common), np.zeros(len(common), bool)).counts_in(corpus)
+    in_classes = (targets.membership.T @ counts).toarray()
+    lengths = targets.membership.T @ np.diff(corpus.tokens.offsets)
+    expected = np.outer(lengths / len(corpus.tokens.numbers), uses[common])
+    margin = expected / 2 + 3 * np.sqrt(expected)
+    return np.asarray(common[(np.abs(in_classes - expected) <= margin).all(axis=0)])
+
+
+def _languages(words: StringArray, uses: Array) -> tuple[list[str], float]:
+    """Take the stop list that covers most, then the one that covers most of the rest, and so on."""
+    commonest = best_first(uses, _WORDS_THAT_TELL)
+    left: dict[str, float] = {}
+    for word, count in zip(words.take(commonest).tolist(), uses[commonest].tolist(), strict=True):
+        if len(word.encode()) > 1:
+            left[word.lower()] = left.get(word.lower(), 0) + count / max(uses.sum(), 1)
+    found: list[str] = []
+    coverage = 0.0
+    while True:
+        held = {code: left.keys() & function_words(code) for code in known_languages()}
+        shares = {code: sum(left[word] for word in sorted(own)) for code, own in held.items()}
+        best = max(shares, key=lambda code: shares[code] / (_CLOSE if code in _OWN_LISTS else 1))
+        is_slight = shares[best] < _FURTHER_LANGUAGE or len(held[best]) < _FEWEST_OF_FURTHER
+        if shares[best] < _FIRST_LANGUAGE or (found and is_slight):
+            return found, coverage
+        found.append(best)
+        coverage += shares[best]
+        known = held[best].union(_table().get(best, {}).get("negations", "").split())
+        left = {word: share for word, share in left.items() if word not in known}
+
+
+def _among(words: StringArray, listed: Iterable[str], code: str) -> Array:
+    """Mark the words that are listed, in any spelling that the language takes as the same."""
+    tokenizer = Tokenizer(prepare(language=code, stemmer="none"))
+    known = set(_read(list(listed), tokenizer)) - {""}
+    return np.array([word in known for word in _read(words.tolist(), tokenizer)], bool)
+
+
+def _read(words: list[str], tokenizer: Tokenizer) -> list[str]:
+    """Return each word as the tokenizer reads it, or "" if it does not read it as one word."""
+    distinct, (numbers, offsets) = tokenizer.read(as_texts(words))
+    spelled = [*distinct.tolist(), ""]
+    chosen = np.where(np.diff(offsets) == 1, np.append(numbers, -1)[offsets[:-1]], -1)
+    return [spelled[number] for number in chosen.tolist()]
+
+
+@cache
+def _table() -> dict[str, Any]:
+    return tomllib.loads((files(__package__) / "languages.toml").read_text(encoding="utf-8"))

@@ -1,0 +1,105 @@
+"""Whether a term's two rates differ by more than chance, and by more than the texts' lengths."""
+
+from bisect import bisect_left
+from typing import NamedTuple
+
+import numpy as np
+
+from termsieve.counts.targets import Targets
+from termsieve.scores.counts import ratio
+from termsieve.scores.formulas import information
+from termsieve.support.arrays import Array
+from termsieve.text.corpus import Corpus
+
+LEVEL = 0.05
+
+
+class Rates(NamedTuple):
+    """For each term: it is in `inside` of `size` texts, and in `outside` of the `others`."""
+
+    inside: Array
+    size: Array
+    outside: Array
+    others: Array
+
+    def log_likelihood(self) -> Array:
+        """Return G² of each two-by-two table."""
+        inside, size, outside, others = self
+        having = inside + outside
+        lacking = size + others - having
+        excess = inside * others - outside * size
+        bits = (
+            information(inside, excess, size * having)
+            + information(outside, -excess, others * having)
+            + information(size - inside, -excess, size * lacking)
+            + information(others - outside, excess, others * lacking)
+        )
+        return np.asarray(2 * np.log(2) * bits)
+
+    def fisher_p(self) -> Array:
+        """Return the p-values of Fisher's exact test that the rate is higher inside."""
+        from scipy.stats import hypergeom
+
+        inside, size, outside, others = np.rint(self)
+        return np.asarray(hypergeom.sf(inside - 1, size + others, size, inside + outside))
+
+
+class Threshold(NamedTuple):
+    """What a term needs to be sure, where many were tested."""
+
+    level: float  # the highest p-value that is accepted
+    tests: int  # that could pass Bonferroni's correction; a rarer term is not tested
+
+    def passed_by(self, rates: Rates) -> Array:
+        """Mark the terms that are sure."""
+        return _p_if_tested(rates, self.tests) <= self.level
+
+
+def threshold_for(
+    strongest: Rates, documents: Array, sizes: Array, others: Array, rate: float
+) -> Threshold:
+    """Return Benjamini and Hochberg's threshold for a false discovery `rate`.
+
+    Terms in so many `documents` are tested in classes of these `sizes`. Only the `strongest`
+    count as discoveries, which can only make the threshold stricter.
+    """
+    tests = _tests_that_count(documents, sizes, others)
+    p = np.sort(_p_if_tested(strongest, tests))
+    accepted = np.flatnonzero(p * tests <= rate * np.arange(1, len(p) + 1))
+    return Threshold(rate * min((accepted.max(initial=0) + 1) / tests, 1), tests)
+
+
+def length_ratios(corpus: Corpus, targets: Targets) -> Array:
+    """Return, for each class, how many times as long its texts are as the others, on average."""
+    weighted = np.diff(corpus.tokens.offsets) * targets.weights
+    inside = targets.membership.T @ weighted
+    mean_outside = ratio(weighted.sum() - inside, targets.weights.sum() - targets.class_sizes)
+    return ratio(ratio(inside, targets.class_sizes), mean_outside)
+
+
+def _tests_that_count(documents: Array, sizes: Array, others: Array) -> int:
+    """Return the fewest tests such that no more could pass Bonferroni's correction (Tarone)."""
+    having, terms = np.unique(np.rint(documents), return_counts=True)
+    least = _least_p(having, sizes[:, None], others[:, None]).ravel()
+    order = np.argsort(least)
+    least, passing = least[order], np.append(0, np.tile(terms, len(sizes))[order].cumsum())
+
+    def is_enough(tests: int) -> bool:
+        return bool(passing[least.searchsorted(LEVEL / tests, "right")] <= tests)
+
+    return 1 + bisect_left(range(1, passing[-1] + 1), True, key=is_enough)
+
+
+def _least_p(having: Array, size: Array, others: Array) -> Array:
+    """Return the p-value of a term whose texts are in the class, as far as there is room."""
+    from scipy.stats import hypergeom
+
+    having, size, others = map(np.rint, (having, size, others))
+    return np.asarray(
+        np.exp(hypergeom.logpmf(np.minimum(having, size), size + others, size, having))
+    )
+
+
+def _p_if_tested(rates: Rates, tests: int) -> Array:
+    least = _least_p(rates.inside + rates.outside, rates.size, rates.others)
+    return np.where(least <= LEVEL / tests, rates.fisher_p(), 1)

@@ -1,0 +1,118 @@
+"""The rows that `select` counts: which they are, their groups, and their copies."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from termsieve.reading import Source
+from termsieve.streaming.batches import soft_labels_of
+from termsieve.support.arrays import Array, is_missing
+from termsieve.support.errors import InputError, counted
+from termsieve.support.memory import MemoryBudget, MemoryCost
+from termsieve.text.field_learning import learn_fields
+from termsieve.text.inputs import Texts, with_fields
+from termsieve.text.settings import Preparation
+from termsieve.training.data import Dataset, read_dataset
+from termsieve.workflows.term_uses import text_keys
+
+_MOST_GROUPS = 12
+_FEWEST_IN_A_CLASS = 5  # texts; a group with fewer is compared only if no group has so many
+_MARKUP = re.compile(r"&(?:amp|lt|gt|quot|nbsp|#\d+);|<(?:br|p|div|span|a href)\b[^<>]*>")
+_MARKED_UP = 0.01  # of the texts
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Labelled rows in memory. The arrays have a value for each of the dataset's texts."""
+
+    dataset: Dataset
+    preparation: Preparation  # with what was learned from the rows
+    numbers: Array | None = None  # in the file, from 1; None in a sample
+    groups: Array | None = None  # "" where a row has none
+    test_rows: int = 0  # that were left out
+
+
+def read_rows(
+    files: Source, preparation: Preparation, budget: MemoryBudget, cost: MemoryCost, tidy: bool
+) -> Rows | None:
+    """Read the training rows, or return None if they would not fit.
+
+    The kept column, if any, gives the groups. With `tidy`, markup is removed if the texts have it.
+    """
+    batch = files.read_within(budget.most_text(cost))
+    if batch is None or not budget.holds(cost, len(batch), batch.texts.nbytes):
+        return None
+    texts = with_fields(batch.texts, batch.fields)
+    if batch.fields:
+        preparation = msgspec.structs.replace(preparation, fields=learn_fields(texts))
+    if tidy:
+        preparation = without_markup(preparation, texts)
+    weights = None if batch.is_test is None else ~batch.is_test
+    if weights is not None and not weights.any():
+        raise InputError("Every row is marked for testing; give --no-split to use them all.")
+    labels = soft_labels_of(batch) or batch.labels
+    dataset = read_dataset(texts, labels, preparation, sample_weight=weights, groups=batch.groups)
+    groups = next((group_names(column.to_pylist()) for column in batch.kept.values()), None)
+    test_rows = 0 if batch.is_test is None else int(batch.is_test.sum())
+    return Rows(dataset, preparation, batch.rows, groups, test_rows)
+
+
+def without_markup(preparation: Preparation, texts: Texts) -> Preparation:
+    """Switch on `strip_markup` if the texts have HTML, whose `amp` and `br` are no words."""
+    sample = texts.take(np.unique(np.linspace(0, len(texts), 2000, endpoint=False).astype(int)))
+    marked = sum(_MARKUP.search(text) is not None for text in sample.tolist() if len(texts))
+    is_marked_up = marked >= max(_MARKED_UP * len(sample), 2)
+    return msgspec.structs.replace(preparation, strip_markup=is_marked_up)
+
+
+def group_names(values: Any) -> Array:
+    """Return a column's values as names. Spellings that differ in case or spaces are one name."""
+    names = ["" if is_missing(value) else " ".join(str(value).split()) for value in values]
+    spellings = {name.casefold(): name for name, _ in reversed(Counter(names).most_common())}
+    return np.array([spellings[name.casefold()] for name in names], object)
+
+
+def split_by_group(rows: Rows) -> tuple[dict[str, Dataset], list[str]]:
+    """Return the largest groups in which classes can be compared, and notes on the others."""
+    assert rows.groups is not None
+    dataset = rows.dataset
+    groups = rows.groups[dataset.rows]
+    named = np.flatnonzero(groups != "")
+    names, numbers = np.unique(groups[named].astype(str), return_inverse=True)
+    cells = dataset.targets.membership[named].tocoo()
+    in_classes = np.zeros((len(names), cells.shape[1]))
+    np.add.at(in_classes, (numbers[cells.row], cells.col), 1)
+    second = np.sort(in_classes, axis=1)[:, -2]
+    if not second.any():
+        raise InputError("No group has texts of two classes; group the rows by another column.")
+    usable = np.flatnonzero(second >= min(_FEWEST_IN_A_CLASS, second.max()))
+    sizes = np.bincount(numbers)
+    kept = usable[np.argsort(-sizes[usable], kind="stable")[:_MOST_GROUPS]]
+    notes = []
+    if others := len(names) - len(kept):
+        notes.append(
+            f"Left out {counted(others, 'group')} with {counted(len(named) - sizes[kept].sum(), 'row')}: "
+            f"at most {_MOST_GROUPS} are compared, the largest with enough texts in two classes. "
+            "Choose others with --where."
+        )
+    if unnamed := len(groups) - len(named):
+        notes.append(f"Left out {counted(unnamed, 'row')} without a group.")
+    return {str(names[n]): dataset.take(named[numbers == n]) for n in kept}, notes
+
+
+def with_copies_unweighted(dataset: Dataset) -> Dataset:
+    """Of duplicates that have the same labels, leave a weight to the longest alone."""
+    targets, duplicates = dataset.targets, dataset.duplicates
+    repeated = np.flatnonzero(np.bincount(duplicates)[duplicates] > 1)
+    marks = np.random.default_rng(0).integers(1, 2**40, len(targets.classes))
+    labels = targets.membership.astype(np.int64) @ marks
+    keys = text_keys(dataset), -np.diff(dataset.corpus.tokens.offsets), labels, duplicates
+    order = repeated[np.lexsort([key[repeated] for key in keys])]
+    is_first = np.diff([duplicates[order], labels[order]], prepend=-1).any(axis=0)
+    weights = targets.weights.copy()
+    weights[order[~is_first]] = 0
+    return replace(dataset, targets=replace(targets, weights=weights))

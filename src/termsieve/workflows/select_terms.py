@@ -1,0 +1,287 @@
+"""One list of terms for one set of rows: keywords, or the choice of a method."""
+
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from termsieve.counts.matrices import in_several_groups
+from termsieve.counts.table import CountTable, count_table
+from termsieve.keywords.choice import choose_keywords
+from termsieve.keywords.significance import LEVEL, Rates, length_ratios
+from termsieve.scores.ranking import leanings
+from termsieve.streaming.batches import Batches
+from termsieve.streaming.counting import Partitions, count_rows, counted_partitions
+from termsieve.streaming.filtering import further_sums
+from termsieve.streaming.sampling import ClassCounts, Sampling
+from termsieve.support.arrays import Array, Matrix
+from termsieve.support.errors import InputError
+from termsieve.support.memory import MemoryCost
+from termsieve.support.parallel import stage, thread_limit
+from termsieve.text.counting import commonest_matches
+from termsieve.text.inputs import as_texts
+from termsieve.text.tokenizer import Tokenizer
+from termsieve.text.vocabulary import Vocabulary
+from termsieve.training.ban_force import forced_terms
+from termsieve.training.data import Dataset, dataset_of
+from termsieve.training.defaults import LISTED_TERMS
+from termsieve.training.settings import TrainSettings, make_settings
+from termsieve.training.summary import share_without_terms, term_columns
+from termsieve.training.train import warn_if_fewer
+from termsieve.training.trainer import SelectedTerms, Trainer, TrainingData
+from termsieve.training.tuning import tune
+from termsieve.workflows.counts import listed
+from termsieve.workflows.term_uses import find_uses
+
+Row = dict[str, Any]
+
+_SMALL_SAMPLE = Sampling(0, MemoryCost(1, 100), 3_000_000)  # enough rows to tell a share
+_LONGEST_KEYWORD = 3  # words
+# Without k, each class gets so many keywords; many classes get fewer, down to the last number.
+_EACH, _MOST_LISTED, _FEWEST_EACH = 8, 200, 3
+_MOST_SURE = 1000  # listed by k="auto"
+
+
+@dataclass(frozen=True)
+class Listing:
+    """What to list, and how. Made by `make_listing`."""
+
+    settings: TrainSettings
+    keywords: bool  # no method was named
+    k_given: bool
+    finds_markup: bool
+    examples: int
+    keep_copies: bool
+    private: bool  # no keyword may be somebody's details
+
+
+@dataclass(frozen=True)
+class Found:
+    """The terms of one set of rows, and what a reader must know of those rows."""
+
+    rows: list[Row]
+    shareable: list[Row]
+    classes: list[Row]
+    texts: int
+    copies: int | None = None  # rows left out as copies, if they were looked for
+    without_terms: float | None = None  # the share of the texts
+    is_sampled: bool = False
+    languages: list[str] = field(default_factory=list)
+    length_ratios: dict[Any, float] = field(default_factory=dict)  # by class
+
+
+def make_listing(
+    choices: dict[str, Any], examples: int = 3, keep_copies: bool = False, private: bool = False
+) -> Listing:
+    """Check what was asked for. `choices` are the arguments of `make_settings` that were given."""
+    if not (isinstance(examples, int | np.integer) and examples >= 0):
+        raise InputError(f"examples is {examples!r}; give a whole number from 0.")
+    choices = {name: value for name, value in choices.items() if value is not None}
+    keywords, k_given = "method" not in choices, "k" in choices
+    if keywords:
+        if choices.get("options"):
+            raise InputError("Options belong to a method; name one, such as --method sieve.")
+        # No phrase may run across a sign, so signs are kept. The method is never run.
+        longest = 1 if choices.get("whole_words") else _LONGEST_KEYWORD
+        signs = {} if "preset" in choices else {"symbols": True}
+        choices = {"method": "df", "ngram_range": (1, longest)} | signs | choices
+    settings = make_settings(**choices)
+    if not k_given and settings.k == "auto":
+        settings = replace(settings, k=LISTED_TERMS)
+    finds_markup = keywords and "strip_markup" not in choices
+    return Listing(settings, keywords, k_given, finds_markup, examples, keep_copies, private)
+
+
+def find_keywords(
+    data: TrainingData, listing: Listing, group: str | None = None, groups: int = 1
+) -> Found:
+    """List the keywords of rows whose copies have no weight. They may be one of several groups."""
+    dataset, settings = data.dataset, listing.settings
+    corpus, private = dataset.corpus, _private_words(dataset)
+    k = _keywords_wanted(listing, len(dataset.targets.classes), group is not None)
+    forced = forced_terms(settings.force, Tokenizer(settings.preparation))
+    with stage("Counting terms"):
+        hidden = private & listing.private
+        chosen = choose_keywords(corpus, dataset.targets, settings, k, hidden, group or "", groups)
+    named = set(forced.identities())
+    is_new = np.array([term not in named for term in chosen.vocabulary.identities()], bool)
+    kept = np.flatnonzero(is_new)[: max(k - len(forced), 0)]
+    vocabulary, counts = chosen.vocabulary, chosen.counts
+    if len(forced):
+        vocabulary = forced + vocabulary.take(kept)
+        counts = sp.hstack([forced.counts_in(corpus), counts[:, kept]], format="csr")
+    terms = SelectedTerms(vocabulary, np.append(np.zeros(len(forced)), chosen.scores[kept]))
+    terms.remember(corpus, counts)
+    table = data.table_of(terms)
+    of_forced = leanings(table, np.arange(len(forced))).class_numbers
+    numbers = np.append(of_forced, chosen.class_numbers[kept])
+    columns = term_columns(vocabulary, terms.scores, table, numbers)
+    rates = _rates(columns)
+    rates = rates._replace(size=rates.size * chosen.stretch[numbers])
+    columns["could_be_chance"] = (~chosen.threshold.passed_by(rates)).tolist()
+    columns["repeats_name"] = [False] * len(forced) + chosen.is_name[kept].tolist()
+    found = _described(vocabulary, columns, table, listing, dataset, counts, private)
+    if settings.k == "auto":
+        found = replace(found, rows=_sure(found.rows), shareable=_sure(found.shareable))
+    return replace(found, languages=chosen.languages)
+
+
+def run_method(data: TrainingData, listing: Listing, groups: int = 1) -> Found:
+    """List the terms that the method chooses from rows in memory, or from a sample of them."""
+    settings, dataset = listing.settings, data.dataset
+    with thread_limit(data.threads):
+        if settings.k == "auto":
+            terms = tune(data, settings).fitted.terms
+        else:
+            terms = Trainer(data, settings, settings.k).select(settings.k)
+    warn_if_fewer(settings, len(terms))
+    counts = terms.counts_in(dataset.corpus)
+    table = data.table_of(terms)
+    return _of_method(terms.vocabulary, terms.scores, table, listing, dataset, counts, groups)
+
+
+def run_filter(parts: Partitions, listing: Listing, room: int) -> Found:
+    """List the terms that a filter chooses from counts alone."""
+    assert listing.settings.k != "auto"
+    vocabulary, scores, table = listed(parts, listing.settings, listing.settings.k, room)
+    return _of_method(vocabulary, scores, table, listing)
+
+
+def run_filter_on_stream(data: Batches, listing: Listing) -> Found:
+    """Count every row in one pass, and keep a few for examples."""
+    settings = listing.settings
+    assert settings.k != "auto"
+    data, totals = data.with_summary("Counting rows", ClassCounts.of)
+    data, drawn = data.with_summary("Drawing a sample", _SMALL_SAMPLE.draw)
+    with counted_partitions(data, partial(count_rows, settings, further_sums(settings))) as parts:
+        rows = ClassCounts.checked(totals()).rows
+        vocabulary, scores, table = listed(parts, settings, settings.k, data.budget.table_bytes)
+    if not (sample := drawn()):
+        return _of_method(vocabulary, scores, table, listing)
+    kept = dataset_of(sample.contents, sample.targets, np.arange(len(sample)), settings.preparation)
+    kept = replace(kept, rows_per_weight=rows / sample.targets.weights.sum())
+    return _of_method(vocabulary, scores, table, listing, kept, vocabulary.counts_in(kept.corpus))
+
+
+def _keywords_wanted(listing: Listing, classes: int, in_a_group: bool) -> int:
+    k = listing.settings.k
+    if not isinstance(k, int):
+        return _MOST_SURE
+    if listing.k_given:
+        return k
+    shared = max(min(_EACH * classes, _MOST_LISTED), _FEWEST_EACH * classes)
+    return shared if in_a_group else max(k, shared)
+
+
+def _sure(rows: list[Row]) -> list[Row]:
+    return [row for row in rows if not row["could_be_chance"]]
+
+
+def _rates(columns: dict[str, list[Any]]) -> Rates:
+    """Return each term's counts, with the side on which it is the more common as the inside."""
+    names = "documents_in_class", "class_size", "documents", "outside_size"
+    inside, size, documents, others = np.array([columns[name] for name in names], float)
+    rates = np.array([inside, size, documents - inside, others])
+    return Rates(*np.where(np.array(columns["direction"], str) == "-", rates[[2, 3, 0, 1]], rates))
+
+
+def _of_method(
+    vocabulary: Vocabulary,
+    scores: Array,
+    table: CountTable,
+    listing: Listing,
+    dataset: Dataset | None = None,
+    counts: Matrix = None,
+    groups: int = 1,
+) -> Found:
+    columns = term_columns(vocabulary, scores, table)
+    columns["could_be_chance"] = [None] * len(vocabulary)
+    columns["repeats_name"] = [False] * len(vocabulary)
+    if dataset is None:
+        rows = _as_rows(columns | {name: [[] for _ in scores] for name in _OF_TEXTS}, listing)
+        shareable = [row for row in rows if row["documents"] >= _FEWEST_SHAREABLE]
+        return Found(rows, shareable, _classes(table), round(table.n))
+    tests = len(dataset.corpus.words) * len(dataset.targets.classes) * groups
+    columns["could_be_chance"] = (_rates(columns).fisher_p() * tests >= LEVEL).tolist()
+    private = _private_words(dataset)
+    return _described(vocabulary, columns, table, listing, dataset, counts, private)
+
+
+_OF_TEXTS = ("matches", "written", "examples")
+_FEWEST_SHAREABLE = 5
+
+
+def _described(
+    vocabulary: Vocabulary,
+    columns: dict[str, list[Any]],
+    table: CountTable,
+    listing: Listing,
+    dataset: Dataset,
+    counts: Matrix,
+    private: Array,
+) -> Found:
+    """Add what the texts tell of the terms: their forms, their examples, and their privacy."""
+    corpus, preparation = dataset.corpus, listing.settings.preparation
+    uses = find_uses(vocabulary, counts, columns, dataset, preparation, listing.examples)
+    matches = commonest_matches(vocabulary, corpus)
+    rows = _as_rows(columns | {"matches": matches} | uses, listing)
+
+    private_words = Vocabulary(corpus.words.take(np.flatnonzero(private)), private[private] ^ True)
+    tokenizer = Tokenizer(preparation)
+
+    def public(forms: list[str]) -> list[str]:
+        found = private_words.matcher.count(*tokenizer.read(as_texts(forms))) if forms else None
+        return [] if found is None else np.array(forms)[np.diff(found.offsets) == 0].tolist()
+
+    is_shared = in_several_groups(counts, np.arange(len(dataset)), dataset.groups)
+    shareable = []
+    for row, shared in zip(rows, is_shared, strict=True):
+        if shared and (row["kind"] in ("part", "field") or public([row["term"]])):
+            forms = {"written": public(row["written"]), "matches": public(row["matches"])}
+            shareable.append(_labelled(row | forms | {"examples": []}, listing))
+    classes = dataset.targets.classes.tolist()
+    return Found(
+        rows,
+        shareable,
+        _classes(table),
+        round(table.n),
+        without_terms=share_without_terms(counts, dataset),
+        is_sampled=(dataset.rows_per_weight or 1) > 1,
+        length_ratios=dict(zip(classes, length_ratios(corpus, dataset.targets), strict=True)),
+    )
+
+
+def _private_words(dataset: Dataset) -> Array:
+    words = Vocabulary(dataset.corpus.words, np.zeros(len(dataset.corpus.words), bool))
+    counts = words.counts_in(dataset.corpus)
+    is_rare = np.bincount(counts.indices, minlength=len(words)) < _FEWEST_SHAREABLE
+    return np.asarray(is_rare | ~in_several_groups(counts, np.arange(len(dataset)), dataset.groups))
+
+
+def _as_rows(columns: dict[str, list[Any]], listing: Listing) -> list[Row]:
+    rows = [
+        dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)
+    ]
+    return [_labelled(row | {"rank": rank}, listing) for rank, row in enumerate(rows, 1)]
+
+
+def _labelled(row: Row, listing: Listing) -> Row:
+    """Name a term for readers, so that its rate is never taken for that of one of its forms."""
+    term, written = row["term"], row["written"]
+    preparation = listing.settings.preparation
+    if row["kind"] == "part":
+        label = f"{term} ({written[0]}{'…' if written[1:] else ''})" if written else term
+    elif written[1:] and (preparation.stemmer or preparation.stop_words):
+        label = f"{written[0]}…"
+    else:
+        label = written[0] if written else term
+    is_written = listing.keywords and written and row["kind"] != "part"
+    return row | {"term": written[0] if is_written else term, "label": label}
+
+
+def _classes(table: CountTable) -> list[Row]:
+    labels = table.classes[table.filled_classes].tolist()
+    sizes = table.class_sizes[table.filled_classes].tolist()
+    return [{"class": c, "texts": round(size)} for c, size in zip(labels, sizes, strict=True)]
