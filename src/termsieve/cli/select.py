@@ -27,6 +27,7 @@ from termsieve.training.defaults import LISTED_TERMS
 @option("--figure", metavar="FILE", help="Draw a chart for a slide: .png, .svg, .pdf or .eps.")
 @option("--title", metavar="TEXT", help="The title of the chart and the report.")
 @options.report
+@options.field
 @learning_options
 def select(
     data: tuple[str, ...],

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice, zip_longest
-from typing import NamedTuple
+from itertools import chain, islice, zip_longest
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,13 @@ from termsieve.counts.targets import Targets
 from termsieve.keywords.candidates import count_keywords
 from termsieve.keywords.distinct import Distinct, Thinner
 from termsieve.keywords.roles import Role, lexicon_of
-from termsieve.keywords.significance import LEVEL, Rates, Threshold, length_ratios, threshold_for
+from termsieve.keywords.significance import (
+    Rates,
+    discovery_level,
+    length_ratios,
+    p_if_tested,
+    tests_that_count,
+)
 from termsieve.scores.ranking import best_first
 from termsieve.support.arrays import Array, Matrix
 from termsieve.text.corpus import Corpus
@@ -26,6 +32,7 @@ _CLEARLY = 1.25  # times as common; a smaller difference is no finding, however 
 _RAREST = 500  # a keyword is in one of so many texts of the smallest class, at least
 _TINY_CLASS = 3  # rows; in a larger one, a keyword is in two rows at least
 _FEWEST_WITH_DIGITS = 5  # texts; a rarer number is somebody's order or account
+_PRIOR = 4  # made-up texts with the term, shared by both sides, so that two uses are no finding
 _MOST_TESTED = 1000
 _PHRASE_EVERY = 3  # places
 _EVERYWHERE = 0.2  # of all texts
@@ -39,77 +46,97 @@ class Keywords(NamedTuple):
     class_numbers: Array
     is_name: Array  # it only repeats the name of its class or group
     counts: Matrix  # texts × keywords
-    threshold: Threshold
-    stretch: Array  # of each class: how many texts one of its own counts as, in a test
-    languages: list[str]  # whose function words were left out
 
 
-def choose_keywords(
-    corpus: Corpus,
-    targets: Targets,
-    settings: TrainSettings,
-    k: int,
-    hidden: Array,
-    group: str = "",
-    groups: int = 1,
-) -> Keywords:
-    """Return up to k keywords: each class's best, then each class's second, and so on.
+class Contrast:
+    """Every candidate of some labelled texts, scored for the class that it marks most.
 
     A row without weight is a copy: it counts in no score, but shows that its words recur.
-    `hidden` marks the words that no keyword may hold, and `group` names what all the rows share.
-    The chance of a false finding is shared among so many `groups`.
+    `hidden` marks the words that no keyword may hold.
     """
-    lexicon = lexicon_of(corpus, targets, settings.preparation.language)
-    lexicon.roles[hidden | _banned(corpus, settings)] = Role.SIGN
-    smallest = int(np.bincount(targets.membership.indices).min())
-    fewest = 1 if smallest <= _TINY_CLASS else max(2, smallest // _RAREST)
-    counted = count_keywords(corpus.tokens, lexicon.roles, settings.limits.ngram_range, fewest)
-    words, matrix = counted
-    table = count_table(matrix, targets)
-    with_copies = count_table(matrix, replace(targets, weights=np.ones(len(targets))))
-    # Texts that are twice as long as the others count twice. So a term must be commoner in its
-    # class both for each text and for each word.
-    stretch = length_ratios(corpus, targets).clip(1)
-    documents, sizes = table.documents.total, targets.class_sizes * stretch
-    scores, owners, inside = _best_classes(table, with_copies, sizes)
-    has_digit = np.append(lexicon.has_digit, False)[words].any(axis=1)
-    allowed = settings.limits.mask(documents, round(table.n))
-    allowed &= ~has_digit | (documents >= _FEWEST_WITH_DIGITS)
-    allowed &= owners >= 0
 
-    others = table.n - table.class_sizes
-    tested = best_first(scores * allowed, min(_MOST_TESTED, int(allowed.sum())))
-    having, owner = inside[tested], owners[tested]
-    rates = Rates(having, sizes[owner], documents[tested] - having, others[owner])
-    threshold = threshold_for(rates, documents, sizes, others, LEVEL / groups)
-    is_sure = np.isin(np.arange(len(words)), tested[threshold.passed_by(rates)])
+    def __init__(
+        self, corpus: Corpus, targets: Targets, settings: TrainSettings, hidden: Array
+    ) -> None:
+        self._corpus = corpus
+        self._targets = targets
+        self.lexicon = lexicon_of(corpus, targets, settings.preparation.language)
+        roles = self.lexicon.roles
+        roles[hidden | _banned(corpus, settings)] = Role.SIGN
+        smallest = int(np.bincount(targets.membership.indices).min())
+        fewest = 1 if smallest <= _TINY_CLASS else max(2, smallest // _RAREST)
+        self._counted = count_keywords(corpus.tokens, roles, settings.limits.ngram_range, fewest)
 
-    is_phrase = (words[:, 1:] >= 0).any(axis=1)
-    is_everywhere = (documents >= _EVERYWHERE * table.n) & ~is_phrase
-    thinner = Thinner(corpus, counted, lexicon, words[is_everywhere, 0])
-    by_class = targets.membership.T.tocsr()
+        words, matrix = self._counted
+        table = count_table(matrix, targets)
+        with_copies = count_table(matrix, replace(targets, weights=np.ones(len(targets))))
+        self._documents = documents = table.documents.total
+        self._rows = with_copies.documents.total
+        # Texts that are twice as long as the others count twice. So a term must be commoner in
+        # its class both for each text and for each word.
+        self._stretch = length_ratios(corpus, targets).clip(1)
+        sizes, others = targets.class_sizes * self._stretch, table.n - table.class_sizes
+        self._scores, self._owners, self._inside = _best_classes(table, with_copies, sizes)
+        has_digit = np.append(self.lexicon.has_digit, False)[words].any(axis=1)
+        is_reference = has_digit & (documents < _FEWEST_WITH_DIGITS)
+        self._owners[is_reference | ~settings.limits.mask(documents, round(table.n))] = -1
 
-    def listed(number: int) -> Iterator[Distinct]:
-        own = np.flatnonzero(allowed & (owners == number))
-        own = own[best_first(scores[own], ties=with_copies.documents.total[own])]
-        own = own[_reading_order(is_sure[own], is_phrase[own])]
-        is_member = by_class[[number]].toarray()[0] * targets.weights > 0
-        return thinner.thinned(own, inside[own], is_member, [str(targets.classes[number]), group])
+        allowed = np.flatnonzero(self._owners >= 0)
+        self._tested = allowed[best_first(self._scores[allowed], _MOST_TESTED)]
+        inside, owners = self._inside[self._tested], self._owners[self._tested]
+        rates = Rates(inside, sizes[owners], documents[self._tested] - inside, others[owners])
+        self.tests = tests_that_count(documents, sizes, others)
+        self.strongest_p = p_if_tested(rates, self.tests)
 
-    turns = zip_longest(*map(listed, range(len(sizes))))
-    in_order = (sorted(filter(None, turn), key=lambda t: -scores[t.column]) for turn in turns)
-    chosen = list(islice((term for turn in in_order for term in turn), k))
-    columns = np.array([term.column for term in chosen], np.intp)
-    return Keywords(
-        Vocabulary(corpus.words.take(words[columns]), np.zeros(len(columns), bool)),
-        scores[columns],
-        owners[columns],
-        np.array([term.is_name for term in chosen], bool),
-        submatrix(matrix, None, columns),
-        threshold,
-        stretch,
-        lexicon.languages,
-    )
+    def p_of(self, rates: Rates, class_numbers: Array) -> Array:
+        """Return the p-values of terms that have these rates in these classes."""
+        stretched = rates._replace(size=rates.size * self._stretch[class_numbers])
+        return p_if_tested(stretched, self.tests)
+
+    def sure_terms(self) -> set[tuple[str, Any]]:
+        """Return the terms that are sure among these rows alone, each with its class."""
+        sure = self._tested[self.strongest_p <= discovery_level(self.strongest_p, self.tests)]
+        return set(self._with_classes(sure))
+
+    def keywords(self, k: int, level: float, group: str, likely: set[tuple[str, Any]]) -> Keywords:
+        """Return up to k keywords: each class's best, then each class's second, and so on.
+
+        A term is sure up to the p-value `level`. `group` names what all the rows share. Of the
+        other terms, the `likely` ones come first: they mark their class in all groups together.
+        """
+        (words, matrix), targets, scores = self._counted, self._targets, self._scores
+        is_sure = np.isin(np.arange(len(words)), self._tested[self.strongest_p <= level])
+        is_phrase = (words[:, 1:] >= 0).any(axis=1)
+        is_everywhere = (self._documents >= _EVERYWHERE * targets.weights.sum()) & ~is_phrase
+        thinner = Thinner(self._corpus, self._counted, self.lexicon, words[is_everywhere, 0])
+        members = targets.membership.T.tocsr()
+
+        def listed(number: int) -> Iterator[Distinct]:
+            own = np.flatnonzero(self._owners == number)
+            own = own[best_first(scores[own], ties=self._rows[own])]
+            if likely:
+                is_unlikely = [term not in likely for term in self._with_classes(own)]
+                own = own[np.argsort(np.array(is_unlikely, bool) & ~is_sure[own], kind="stable")]
+            own = own[_reading_order(is_sure[own], is_phrase[own])]
+            is_member = members[[number]].toarray()[0] * targets.weights > 0
+            names = str(targets.classes[number]), group
+            return thinner.thinned(own, self._inside[own], is_member, names)
+
+        turns = zip_longest(*map(listed, range(len(targets.classes))))
+        in_order = (sorted(filter(None, turn), key=lambda t: -scores[t.column]) for turn in turns)
+        chosen = list(islice(chain.from_iterable(in_order), k))
+        columns = np.array([term.column for term in chosen], np.intp)
+        return Keywords(
+            Vocabulary(self._corpus.words.take(words[columns]), np.zeros(len(columns), bool)),
+            scores[columns],
+            self._owners[columns],
+            np.array([term.is_name for term in chosen], bool),
+            submatrix(matrix, None, columns),
+        )
+
+    def _with_classes(self, columns: Array) -> Iterator[tuple[str, Any]]:
+        terms = self._corpus.words.take(self._counted.words[columns]).tolist()
+        return zip(terms, self._targets.classes[self._owners[columns]].tolist(), strict=True)
 
 
 def _reading_order(is_sure: Array, is_phrase: Array) -> Array:
@@ -142,7 +169,9 @@ def _best_classes(
         terms, inside = cells.indices[own], cells.data[own]
         outside = table.documents.total[terms] - inside
         size, others = sizes[number] * _CLEARLY, table.n - table.class_sizes[number]
-        found = Rates(inside, size, outside, others).log_likelihood()
+        prior = _PRIOR / (size + others)
+        pulled = inside + prior * size, size + prior * size, outside + prior * others
+        found = Rates(*pulled, others + prior * others).log_likelihood()
         is_better = (inside * others > outside * size) & (found > scores[terms])
         if with_copies.class_sizes[number] > _TINY_CLASS:
             is_better &= with_copies.documents.of_class(number)[terms] > 1

@@ -43,7 +43,7 @@ class Role(IntEnum):
 
     CONTENT = 0  # anywhere, and alone
     NUMBER = 1  # anywhere in a phrase that has a content word
-    NEGATION = 2  # first, or inside
+    NEGATION = 2  # first, or inside; so too the start of a word with a hyphen, such as wi-fi
     LATE_NEGATION = 3  # also last, in a language that may put it after its word
     FUNCTION = 4  # only inside
     FIELD = 5  # only alone: the value of another column
@@ -73,6 +73,7 @@ def lexicon_of(corpus: Corpus, targets: Targets, language: str | None) -> Lexico
         negation = Role.LATE_NEGATION if entry.get("follows") else Role.NEGATION
         roles[_among(written, function_words(code), code)] = Role.FUNCTION
         roles[_among(written, entry.get("negations", "").split(), code)] = negation
+    roles[_before_hyphens(corpus, uses) & (roles == Role.CONTENT)] = Role.NEGATION
     is_letter = np.array([len(word) == 1 and word < _AFTER_ALPHABETS for word in words], bool)
     roles[is_letter & (roles == Role.CONTENT)] = Role.FUNCTION
     roles[np.array([word.isdecimal() for word in words], bool)] = Role.NUMBER
@@ -120,6 +121,14 @@ def _unlisted_function_words(corpus: Corpus, targets: Targets, uses: Array) -> A
     expected = np.outer(lengths / len(corpus.tokens.numbers), uses[common])
     margin = expected / 2 + 3 * np.sqrt(expected)
     return np.asarray(common[(np.abs(in_classes - expected) <= margin).all(axis=0)])
+
+
+def _before_hyphens(corpus: Corpus, uses: Array) -> Array:
+    """Mark the short words that nearly always have a hyphen after them."""
+    numbers = corpus.tokens.numbers
+    before = np.flatnonzero(np.isin(numbers[1:], corpus.words.places_of("-")))
+    is_short = np.diff(corpus.words.offsets) <= _SHORT + 1
+    return is_short & (np.bincount(numbers[before], minlength=len(uses)) > _CLOSE * uses + 1)
 
 
 def _languages(words: StringArray, uses: Array) -> tuple[list[str], float]:

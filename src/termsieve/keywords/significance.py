@@ -44,29 +44,13 @@ class Rates(NamedTuple):
         return np.asarray(hypergeom.sf(inside - 1, size + others, size, inside + outside))
 
 
-class Threshold(NamedTuple):
-    """What a term needs to be sure, where many were tested."""
+def discovery_level(p: Array, tests: int) -> float:
+    """Return the highest p-value that Benjamini and Hochberg accept, among so many tests.
 
-    level: float  # the highest p-value that is accepted
-    tests: int  # that could pass Bonferroni's correction; a rarer term is not tested
-
-    def passed_by(self, rates: Rates) -> Array:
-        """Mark the terms that are sure."""
-        return _p_if_tested(rates, self.tests) <= self.level
-
-
-def threshold_for(
-    strongest: Rates, documents: Array, sizes: Array, others: Array, rate: float
-) -> Threshold:
-    """Return Benjamini and Hochberg's threshold for a false discovery `rate`.
-
-    Terms in so many `documents` are tested in classes of these `sizes`. Only the `strongest`
-    count as discoveries, which can only make the threshold stricter.
+    `p` may hold only the lowest values, which can only make the level stricter.
     """
-    tests = _tests_that_count(documents, sizes, others)
-    p = np.sort(_p_if_tested(strongest, tests))
-    accepted = np.flatnonzero(p * tests <= rate * np.arange(1, len(p) + 1))
-    return Threshold(rate * min((accepted.max(initial=0) + 1) / tests, 1), tests)
+    accepted = np.flatnonzero(np.sort(p) * tests <= LEVEL * np.arange(1, len(p) + 1))
+    return float(LEVEL * min((accepted.max(initial=0) + 1) / tests, 1))
 
 
 def length_ratios(corpus: Corpus, targets: Targets) -> Array:
@@ -77,8 +61,11 @@ def length_ratios(corpus: Corpus, targets: Targets) -> Array:
     return ratio(ratio(inside, targets.class_sizes), mean_outside)
 
 
-def _tests_that_count(documents: Array, sizes: Array, others: Array) -> int:
-    """Return the fewest tests such that no more could pass Bonferroni's correction (Tarone)."""
+def tests_that_count(documents: Array, sizes: Array, others: Array) -> int:
+    """Return the fewest tests such that no more could pass Bonferroni's correction (Tarone).
+
+    Terms in so many `documents` are tested in classes of these `sizes`.
+    """
     having, terms = np.unique(np.rint(documents), return_counts=True)
     least = _least_p(having, sizes[:, None], others[:, None]).ravel()
     order = np.argsort(least)
@@ -100,6 +87,7 @@ def _least_p(having: Array, size: Array, others: Array) -> Array:
     )
 
 
-def _p_if_tested(rates: Rates, tests: int) -> Array:
+def p_if_tested(rates: Rates, tests: int) -> Array:
+    """Return Fisher's p-values, or 1 for a term too rare to be among the `tests_that_count`."""
     least = _least_p(rates.inside + rates.outside, rates.size, rates.others)
     return np.where(least <= LEVEL / tests, rates.fisher_p(), 1)

@@ -13,12 +13,15 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from termsieve.report.figures import COLOURS, INK, Drawing, label, save_figure
-from termsieve.report.terms import Data, Panel, both_rates, charted, reach, signs_explained
+from termsieve.report.terms import Data, Panel, both_rates, charted, doubt, reach, signs_explained
 from termsieve.support.errors import counted
 
 _SLIDE = 40 / 3, 7.5  # inches, as in PowerPoint
+_LEFT = 0.025  # of the slide, as is the box of the panels
+_PANELS = _LEFT, 0.13, 1 - 2 * _LEFT, 0.755
 _INSIDE, _OUTSIDE, _MUTED = COLOURS[0], "#b4bac3", "#667080"
-_MOST_PANELS, _MOST_OF_GROUPS = 20, 8
+_MOST_PANELS = 20
+_MOST_GROUPS = 4
 _COLUMNS = {1: 1, 2: 2, 3: 3, 4: 2, 6: 3, 8: 4, 9: 3, 16: 4, 20: 5}  # for up to so many panels
 _TERMS = {1: 12, 2: 7, 3: 4, 4: 3}  # in a panel, by the rows of panels
 _POINTS = {1: 16, 2: 15, 3: 13, 4: 11, 5: 9}  # the size of the text, by the columns of panels
@@ -31,7 +34,7 @@ def slide(panels: list[Panel], title: str, source: str) -> Drawing:
     labels = list(dict.fromkeys(panel.label for panel in panels))
     has_rows_of_classes = panels[0].group != panels[-1].group and len(labels) <= max(_TERMS)
     if has_rows_of_classes:
-        shown, hidden = charted(panels, len(labels) * _MOST_OF_GROUPS // 2)
+        shown, hidden = charted(panels, len(labels) * _MOST_GROUPS)
         groups = list(dict.fromkeys(panel.group for panel in shown))
         places = [(labels.index(panel.label), groups.index(panel.group)) for panel in shown]
     else:
@@ -46,14 +49,14 @@ def slide(panels: list[Panel], title: str, source: str) -> Drawing:
 
     def draw(figure: Figure) -> None:
         figure.set_size_inches(_SLIDE)
-        figure.set_layout_engine("constrained", rect=(0.015, 0.02, 0.97, 0.96), hspace=0.06)
-        grid = figure.add_gridspec(rows + 1, columns, height_ratios=[1] * rows + [0.02])
+        figure.set_layout_engine("constrained", rect=_PANELS, hspace=0.05)
+        grid = figure.add_gridspec(rows, columns)
         for panel, place in zip(shown, places, strict=True):
             axes = figure.add_subplot(grid[place], xlim=scale, ylim=(lines - 0.5, -0.5))
             _draw_panel(axes, panel, _POINTS[columns], _LETTERS[columns])
-        figure.suptitle(label(title, 90), x=0.02, ha="left", fontsize=24 if len(title) < 60 else 18)
-        foot = " ".join(filter(None, [source, hidden, *signs_explained(terms)]))
-        _draw_foot(figure.add_subplot(grid[rows, :]), terms, foot)
+        figure.text(_LEFT, 0.915, label(title, 90), fontsize=24 if len(title) < 65 else 18)
+        foot = " ".join(filter(None, [doubt(terms), source, hidden, *signs_explained(terms)]))
+        _draw_foot(figure, terms, foot)
 
     return Drawing(draw, {"axes.spines.bottom": False}, dpi=144)
 
@@ -66,11 +69,12 @@ def svg_address(drawing: Drawing) -> str:
 
 
 def _draw_panel(axes: Axes, panel: Panel, points: float, letters: int) -> None:
-    heading = label(panel.title, letters + 12)
-    axes.set_title(heading, loc="left", fontsize=points + 2, color=_INSIDE, pad=1.4 * points)
-    beside: Any = {"textcoords": "offset points", "annotation_clip": False, "fontsize": points - 2}
-    size = counted(panel.texts, "text") + ("" if panel.rows else "; no term listed")
-    axes.annotate(size, (0, 1), (0, 3), xycoords="axes fraction", color=_MUTED, **beside)
+    heading = label(panel.label if panel.group is None else panel.group, letters - 2)
+    axes.set_title(heading, loc="left", fontsize=points + 2, color=_INSIDE, pad=1.6 * points)
+    size = counted(panel.texts, "text") + ("" if panel.rows else ", no term")
+    below = size if panel.group is None else f"{label(panel.label, letters - 8)}, {size}"
+    beside: Any = {"textcoords": "offset points", "annotation_clip": False}
+    axes.annotate(below, (0, 1), (0, 4), xycoords="axes fraction", fontsize=points - 1, **beside)
     names = [
         label(row["label"], letters) + (" (name)" if row["repeats_name"] else "")
         for row in panel.rows
@@ -86,10 +90,17 @@ def _draw_panel(axes: Axes, panel: Panel, points: float, letters: int) -> None:
             for end in ("low", "high")
         ]
         axes.hlines([place - 0.12, place + 0.26], *ends, color=INK, linewidth=0.9)
-        axes.annotate(both_rates(row), (max(ends[1]), place), (4, 0), va="center", **beside)
+        axes.annotate(
+            both_rates(row),
+            (max(ends[1]), place),
+            (4, 0),
+            va="center",
+            fontsize=points - 2,
+            **beside,
+        )
 
 
-def _draw_foot(axes: Axes, terms: list[Data], foot: str) -> None:
+def _draw_foot(figure: Figure, terms: list[Data], foot: str) -> None:
     keys: list[Any] = [
         Patch(color=_INSIDE, label="share of the class's texts with the term"),
         Patch(color=_OUTSIDE, label="share of the other texts"),
@@ -97,7 +108,6 @@ def _draw_foot(axes: Axes, terms: list[Data], foot: str) -> None:
     ]
     if any(row["could_be_chance"] for row in terms):
         keys.append(Patch(facecolor="none", edgecolor=_INSIDE, label="could be chance"))
-    axes.set_axis_off()
-    axes.legend(handles=keys, loc="upper center", ncols=4, frameon=False, fontsize=12)
-    wrapped = textwrap.fill(label(foot, 3 * _FOOT_LETTERS), _FOOT_LETTERS)
-    axes.figure.supxlabel(wrapped, x=0.02, ha="left", fontsize=10.5, color=_MUTED)
+    figure.legend(handles=keys, loc=(_LEFT - 0.005, 0.075), ncols=4, frameon=False, fontsize=12)
+    wrapped = textwrap.fill(label(foot, 2 * _FOOT_LETTERS - 20), _FOOT_LETTERS)
+    figure.text(_LEFT, 0.065, wrapped, va="top", fontsize=10.5, color=_MUTED)

@@ -56,6 +56,12 @@ def question(panels: list[Panel], by: str | None) -> str:
     return f"What sets {what} apart" + (f", by {by}" if by else "")
 
 
+def doubt(rows: list[Data]) -> str:
+    """Return a warning if no term is sure, and otherwise nothing."""
+    is_noise = all(row["could_be_chance"] for row in rows)
+    return "No difference is sure: each could be chance." if is_noise else ""
+
+
 def signs_explained(rows: list[Data]) -> list[str]:
     """Say what the signs in these terms' labels stand for."""
     parts = "".join(row["term"] for row in rows if row["kind"] == "part")

@@ -1,6 +1,7 @@
 """Listing the terms that mark each class, from texts, files or saved counts: `select`."""
 
 import inspect
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 
 from termsieve.model.contents import UNKNOWN
 from termsieve.reading import ReadOptions
+from termsieve.report.terms import doubt
 from termsieve.streaming.batches import Batches
 from termsieve.streaming.filtering import further_sums, reads_only_counts, require_filter
 from termsieve.streaming.training_data import SampledData, count_classes
@@ -33,6 +35,7 @@ from termsieve.workflows.files import (
 from termsieve.workflows.load import load_columns
 from termsieve.workflows.select_rows import (
     Rows,
+    as_table,
     group_names,
     read_rows,
     split_by_group,
@@ -42,11 +45,10 @@ from termsieve.workflows.select_rows import (
 from termsieve.workflows.select_terms import (
     Found,
     Listing,
-    find_keywords,
+    find_terms,
     make_listing,
     run_filter,
     run_filter_on_stream,
-    run_method,
 )
 from termsieve.workflows.term_list import Findings, Row, TermList, term_list
 
@@ -179,7 +181,7 @@ def _from_frame(frame: Any, read_options: ReadOptions, listing: Listing, by: Any
     if not (by is None or isinstance(by, str)):
         raise InputError("With a frame, by is the name of one of its columns.")
     resources = Resources(MemoryBudget.of(None))
-    return _from_table(frame, "", read_options, listing, resources, by)
+    return _from_table(as_table(frame), "", read_options, listing, resources, by)
 
 
 def _from_table(
@@ -206,11 +208,11 @@ def _from_table(
                 raise InputError("--by needs all rows in memory; raise --memory, or use --where.")
             batches = Batches.of_files(files, held, cluster)
             if streams:
-                found = run_filter_on_stream(batches, listing)
+                found: dict[Any, Found] = {None: run_filter_on_stream(batches, listing)}
             else:
                 totals = count_classes(batches, settings.seed)
-                found = _found_in(SampledData(batches, totals, settings, UNKNOWN), listing)
-            return _term_list({None: found}, listing, name, read_options)
+                found = find_terms({None: SampledData(batches, totals, settings, UNKNOWN)}, listing)
+            return _term_list(found, listing, name, read_options)
     return _from_rows(rows, listing, name, read_options, by and files.kept_names[0])
 
 
@@ -224,7 +226,7 @@ def _from_columns(texts: Any, labels: Any, listing: Listing, by: Any) -> TermLis
         if by is not None:
             raise InputError("by needs all rows in memory; give fewer.")
         listing = replace(listing, settings=settings)
-        return _term_list({None: _found_in(data, listing)}, listing, "", ReadOptions())
+        return _term_list(find_terms({None: data}, listing), listing, "", ReadOptions())
     count = len(data.dataset.texts)
     groups = None if by is None else group_names(by)
     if groups is not None and len(groups) != count:
@@ -242,25 +244,17 @@ def _from_rows(
     notes: list[str] = []
     if by:
         datasets, notes = split_by_group(rows)
-    found = {}
+    groups, copies = {}, {}
     for group, dataset in datasets.items():
         distinct = dataset if listing.keep_copies else with_copies_unweighted(dataset)
         is_counted = distinct.targets.weights > 0
+        copies[group] = None if listing.keep_copies else int((~is_counted).sum())
         if not listing.keywords:
             distinct = distinct.take(np.flatnonzero(is_counted)).in_fixed_order()
-        own = _found_in(TrainingData(distinct), listing, group, len(datasets))
-        found[group] = replace(
-            own, copies=None if listing.keep_copies else int((~is_counted).sum())
-        )
+        groups[group] = TrainingData(distinct)
+    found = find_terms(groups, listing, rows.dataset if by else None)
+    found = {group: replace(own, copies=copies[group]) for group, own in found.items()}
     return _term_list(found, listing, name, read_options, rows, by, notes)
-
-
-def _found_in(
-    data: TrainingData, listing: Listing, group: str | None = None, groups: int = 1
-) -> Found:
-    if listing.keywords:
-        return find_keywords(data, listing, group, groups)
-    return run_method(data, listing, groups)
 
 
 def _term_list(
@@ -291,6 +285,7 @@ def _term_list(
     test_rows = in_memory.test_rows if in_memory else 0
     all_notes = [
         *notes,
+        *filter(None, [doubt(rows)]),
         *_on_copies(copies, texts, listing),
         *(_on_keywords(found) if listing.keywords else _on_method(first, listing)),
         *_on_coverage(list(found.values())),
@@ -307,7 +302,11 @@ def _term_list(
         Findings(
             rows=rows,
             shareable=[finished(r, group) for group, own in found.items() for r in own.shareable],
-            classes=[c | {"group": group} for group, own in found.items() for c in own.classes],
+            classes=[
+                each | {"group": group}
+                for group, own in found.items()
+                for each in _in_typed_order(own.classes, read_options.classes)
+            ],
             texts=texts,
             copies=copies,
             source=_source(texts, name, read_options, copies, test_rows),
@@ -317,6 +316,16 @@ def _term_list(
             settings=settings | reading_settings(read_options),
         )
     )
+
+
+def _in_typed_order(classes: list[Row], choice: Any) -> list[Row]:
+    """Put the classes that the user named in the order in which they were named."""
+    if isinstance(choice, int | None):
+        return classes
+    pieces = [choice] if isinstance(choice, str) else map(str, choice)
+    names = [name.partition("=")[0].strip() for each in pieces for name in re.split("[,;]", each)]
+    places = {name: place for place, name in enumerate(names)}
+    return sorted(classes, key=lambda each: places.get(str(each["class"]), len(places)))
 
 
 def _why_no_terms(listing: Listing) -> str:

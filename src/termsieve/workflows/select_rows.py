@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
+import pyarrow as pa
 
 from termsieve.reading import Source
 from termsieve.streaming.batches import soft_labels_of
@@ -34,6 +35,14 @@ class Rows:
     numbers: Array | None = None  # in the file, from 1; None in a sample
     groups: Array | None = None  # "" where a row has none
     test_rows: int = 0  # that were left out
+
+
+def as_table(frame: Any) -> Any:
+    """Return a pandas, polars or Arrow frame as an Arrow table, for the reader."""
+    try:
+        return pa.table(frame)
+    except (pa.ArrowInvalid, pa.ArrowTypeError):  # pandas may mix numbers and text in a column
+        return pa.table(frame.astype(dict.fromkeys(frame.select_dtypes(object), "string")))
 
 
 def read_rows(

@@ -9,8 +9,8 @@ import scipy.sparse as sp
 
 from termsieve.counts.matrices import in_several_groups
 from termsieve.counts.table import CountTable, count_table
-from termsieve.keywords.choice import choose_keywords
-from termsieve.keywords.significance import LEVEL, Rates, length_ratios
+from termsieve.keywords.choice import Contrast, Keywords
+from termsieve.keywords.significance import LEVEL, Rates, discovery_level, length_ratios
 from termsieve.scores.ranking import leanings
 from termsieve.streaming.batches import Batches
 from termsieve.streaming.counting import Partitions, count_rows, counted_partitions
@@ -94,17 +94,49 @@ def make_listing(
     return Listing(settings, keywords, k_given, finds_markup, examples, keep_copies, private)
 
 
-def find_keywords(
-    data: TrainingData, listing: Listing, group: str | None = None, groups: int = 1
-) -> Found:
-    """List the keywords of rows whose copies have no weight. They may be one of several groups."""
-    dataset, settings = data.dataset, listing.settings
-    corpus, private = dataset.corpus, _private_words(dataset)
-    k = _keywords_wanted(listing, len(dataset.targets.classes), group is not None)
-    forced = forced_terms(settings.force, Tokenizer(settings.preparation))
+def find_terms(
+    groups: dict[Any, TrainingData], listing: Listing, whole: Dataset | None = None
+) -> dict[Any, Found]:
+    """List the terms of each group's rows, in which copies have no weight.
+
+    A lone group is named None. Several are part of the `whole`, which helps to order their terms.
+    """
+    if not listing.keywords:
+        return {name: _run_method(data, listing, len(groups)) for name, data in groups.items()}
+    contrasts, private = {}, {}
     with stage("Counting terms"):
-        hidden = private & listing.private
-        chosen = choose_keywords(corpus, dataset.targets, settings, k, hidden, group or "", groups)
+        for name, data in groups.items():
+            rows = data.dataset
+            private[name] = _private_words(rows)
+            hidden = private[name] & listing.private
+            contrasts[name] = Contrast(rows.corpus, rows.targets, listing.settings, hidden)
+    p = np.concatenate([contrast.strongest_p for contrast in contrasts.values()])
+    level = discovery_level(p, sum(contrast.tests for contrast in contrasts.values()))
+    likely = set()
+    if whole is not None:
+        nothing = np.zeros(len(whole.corpus.words), bool)
+        likely = Contrast(whole.corpus, whole.targets, listing.settings, nothing).sure_terms()
+    found = {}
+    for name, data in groups.items():
+        k = _keywords_wanted(listing, len(data.dataset.targets.classes), name is not None)
+        chosen = contrasts[name].keywords(k, level, name or "", likely)
+        found[name] = _of_keywords(chosen, k, contrasts[name], level, data, listing, private[name])
+    return found
+
+
+def _of_keywords(
+    chosen: Keywords,
+    k: int,
+    contrast: Contrast,
+    level: float,
+    data: TrainingData,
+    listing: Listing,
+    private: Array,
+) -> Found:
+    """Put the forced terms first, and count and test all terms on every row."""
+    dataset, settings = data.dataset, listing.settings
+    corpus = dataset.corpus
+    forced = forced_terms(settings.force, Tokenizer(settings.preparation))
     named = set(forced.identities())
     is_new = np.array([term not in named for term in chosen.vocabulary.identities()], bool)
     kept = np.flatnonzero(is_new)[: max(k - len(forced), 0)]
@@ -118,17 +150,15 @@ def find_keywords(
     of_forced = leanings(table, np.arange(len(forced))).class_numbers
     numbers = np.append(of_forced, chosen.class_numbers[kept])
     columns = term_columns(vocabulary, terms.scores, table, numbers)
-    rates = _rates(columns)
-    rates = rates._replace(size=rates.size * chosen.stretch[numbers])
-    columns["could_be_chance"] = (~chosen.threshold.passed_by(rates)).tolist()
+    columns["could_be_chance"] = (contrast.p_of(_rates(columns), numbers) > level).tolist()
     columns["repeats_name"] = [False] * len(forced) + chosen.is_name[kept].tolist()
     found = _described(vocabulary, columns, table, listing, dataset, counts, private)
     if settings.k == "auto":
         found = replace(found, rows=_sure(found.rows), shareable=_sure(found.shareable))
-    return replace(found, languages=chosen.languages)
+    return replace(found, languages=contrast.lexicon.languages)
 
 
-def run_method(data: TrainingData, listing: Listing, groups: int = 1) -> Found:
+def _run_method(data: TrainingData, listing: Listing, groups: int) -> Found:
     """List the terms that the method chooses from rows in memory, or from a sample of them."""
     settings, dataset = listing.settings, data.dataset
     with thread_limit(data.threads):

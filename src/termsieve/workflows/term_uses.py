@@ -51,14 +51,14 @@ def find_uses(
     text_of = dict(zip(needed.tolist(), texts.tolist(), strict=True))
     columns: dict[str, list[Any]] = {"written": [], "examples": []}
     for column, own in enumerate(chosen):
-        uses = [
+        uses: list[Row] = [
             {"row": int(dataset.rows[row])}
             | _use(text_of[row], spans.get((row, column)), vocabulary.is_part[column])
             for row in own
         ]
         forms = _commonest_forms([use for use in uses if use["match"]])
         # An example with the commonest form comes first.
-        uses.sort(key=lambda use: [str(use["match"]).lower()] != [f.lower() for f in forms[:1]])
+        uses.sort(key=lambda use: [use["match"]] != forms[:1])
         columns["written"].append(forms)
         columns["examples"].append(uses[:most])
     return columns
