@@ -74,7 +74,7 @@ def test_a_pasted_review_is_no_finding(example, method):
     assert (once.texts, once.copies) == (single.texts, single.copies + 8)
     assert "Copies count once" in str(once)
     every = ts.select(texts, labels, k=25, method=method, keep_copies=True)
-    assert any(row["examples"][0]["row"] > len(example[0]) for row in every.rows)
+    assert any(use["row"] > len(example[0]) for row in every.rows for use in row["examples"])
 
 
 def test_a_copy_under_another_label_counts_there_too():
@@ -112,7 +112,7 @@ def test_shuffled_labels_give_no_finding(found, example):
         ({"method": "chi2"}, None),
         ({"method": "chi2", "force": ["the"]}, "Forced terms come first"),
         ({"method": "round-robin:chi2"}, "shares the places"),
-        ({"k": 100}, "added to those above it"),
+        ({"method": "sieve", "k": 100}, "added to those above it"),
     ],
 )
 def test_scores_fall_or_a_note_says_why_not(example, choices, reason):

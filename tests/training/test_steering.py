@@ -56,6 +56,17 @@ def test_contradictions_are_refused(example, options, cause):
 
 
 def test_from_the_command_line(cli, example_file):
-    shown = cli("select", example_file, "-k", 20, "--ban", "account", "--force", "please")
+    shown = cli(
+        "select",
+        example_file,
+        "--method",
+        "sieve",
+        "-k",
+        20,
+        "--ban",
+        "account",
+        "--force",
+        "please",
+    )
     assert shown.splitlines()[1].startswith("please")
     assert not any(line.startswith("acc") for line in shown.splitlines())

@@ -74,4 +74,4 @@ def _phrases(
     columns = np.full(len(phrases), -1, np.int32)
     columns[kept] = np.arange(len(kept))
     found[places] = columns[numbers]
-    return phrases[kept]
+    return phrases.take(kept, axis=0)

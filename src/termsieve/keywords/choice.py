@@ -106,7 +106,7 @@ class Contrast:
         """
         (words, matrix), targets, scores = self._counted, self._targets, self._scores
         is_sure = np.isin(np.arange(len(words)), self._tested[self.strongest_p <= level])
-        is_phrase = (words[:, 1:] >= 0).any(axis=1)
+        is_phrase = (words >= 0).sum(axis=1) > 1
         is_everywhere = (self._documents >= _EVERYWHERE * targets.weights.sum()) & ~is_phrase
         thinner = Thinner(self._corpus, self._counted, self.lexicon, words[is_everywhere, 0])
         members = targets.membership.T.tocsr()

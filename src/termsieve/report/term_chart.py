@@ -85,14 +85,12 @@ def _draw_panel(axes: Axes, panel: Panel, points: float, letters: int) -> None:
         fill = "none" if row["could_be_chance"] else _INSIDE
         axes.barh(place - 0.12, row["rate_in_class"], 0.46, color=fill, edgecolor=_INSIDE)
         axes.barh(place + 0.26, row["rate_outside"], 0.2, color=_OUTSIDE)
-        ends = [
-            [row[f"rate_{side}_{end}"] for side in ("in_class", "outside")]
-            for end in ("low", "high")
-        ]
-        axes.hlines([place - 0.12, place + 0.26], *ends, color=INK, linewidth=0.9)
+        lows = row["rate_in_class_low"], row["rate_outside_low"]
+        highs = row["rate_in_class_high"], row["rate_outside_high"]
+        axes.hlines([place - 0.12, place + 0.26], lows, highs, color=INK, linewidth=0.9)
         axes.annotate(
             both_rates(row),
-            (max(ends[1]), place),
+            (max(highs), place),
             (4, 0),
             va="center",
             fontsize=points - 2,

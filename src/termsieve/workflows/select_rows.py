@@ -103,8 +103,9 @@ def split_by_group(rows: Rows) -> tuple[dict[str, Dataset], list[str]]:
     kept = usable[np.argsort(-sizes[usable], kind="stable")[:_MOST_GROUPS]]
     notes = []
     if others := len(names) - len(kept):
+        their_rows = counted(len(named) - sizes[kept].sum(), "row")
         notes.append(
-            f"Left out {counted(others, 'group')} with {counted(len(named) - sizes[kept].sum(), 'row')}: "
+            f"Left out {counted(others, 'group')} with {their_rows}: "
             f"at most {_MOST_GROUPS} are compared, the largest with enough texts in two classes. "
             "Choose others with --where."
         )

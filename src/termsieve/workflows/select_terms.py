@@ -8,7 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from termsieve.counts.matrices import in_several_groups
-from termsieve.counts.table import CountTable, count_table
+from termsieve.counts.table import CountTable
 from termsieve.keywords.choice import Contrast, Keywords
 from termsieve.keywords.significance import LEVEL, Rates, discovery_level, length_ratios
 from termsieve.scores.ranking import leanings
