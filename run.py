@@ -3,8 +3,11 @@
 python3 run.py example        train on the bundled example
 python3 run.py test           run the tests; further arguments go to pytest
 python3 run.py test-lowest    the same, with the oldest dependencies allowed, in .venv-lowest
-python3 run.py test-teacher   test with a real encoder; installs its extra and downloads 24 MB
+python3 run.py test-next      the same, with numba's newest pre-release, in .venv-next
+python3 run.py test-teacher   test with a real encoder; installs its extra and downloads it
 python3 run.py lint           run ruff, mypy and the check of import layers
+python3 run.py docs           build the manual as a site, in build/site
+python3 run.py install        only set up .venv; name any extras, as in: install test teacher
 """
 
 import hashlib
@@ -16,9 +19,11 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 PROJECT = ROOT / "pyproject.toml"
+PIP = "python", "-m", "pip", "--disable-pip-version-check"
+PIP_INSTALL = *PIP, "install", "--quiet", "--prefer-binary"
 
 
-def environment(extra="", name=".venv", pins=()):
+def environment(*extras, name=".venv", pins=()):
     """Install once for each state of pyproject.toml, and return a way to run its programs."""
     home = ROOT / name
 
@@ -29,13 +34,13 @@ def environment(extra="", name=".venv", pins=()):
             sys.exit(status)
 
     state = hashlib.sha256(PROJECT.read_bytes() + bytes(ROOT) + sys.version.encode()).hexdigest()
-    done = home / f"installed-{extra}-{state[:16]}"
-    if not done.exists():
+    marks = [home / f"installed-{part}-{state[:16]}" for part in ("core", *extras)]
+    if not all(mark.exists() for mark in marks):
         print(f"Installing into {name}, once; this takes a minute or so.", file=sys.stderr)
         venv.create(home, with_pip=True)
-        pip = "python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check"
-        call(*pip, "--editable", f".[{extra}]" if extra else ".", *pins)
-        done.touch()
+        call(*PIP_INSTALL, "--editable", f".[{','.join(extras)}]" if extras else ".", *pins)
+        for mark in marks:
+            mark.touch()
     return call
 
 
@@ -49,7 +54,8 @@ def test(*arguments):
 
 
 def test_teacher(*arguments):
-    environment("test,teacher")("pytest", "-rs", "tests/teaching/test_pretrained.py", *arguments)
+    call = environment("test", "teacher")
+    call("pytest", "--absent=", "tests/teaching/test_pretrained.py", *arguments)
 
 
 def test_lowest(*arguments):
@@ -57,7 +63,14 @@ def test_lowest(*arguments):
 
     floors = tomllib.loads(PROJECT.read_text(encoding="utf-8"))["project"]["dependencies"]
     pins = [floor.replace(">=", "==") for floor in floors]
-    environment("test", ".venv-lowest", pins)("pytest", *arguments)
+    environment("test", name=".venv-lowest", pins=pins)("pytest", *arguments)
+
+
+def test_next(*arguments):
+    call = environment("test", name=".venv-next")
+    call(*PIP_INSTALL, "--upgrade", "--pre", "numba")
+    call(*PIP, "show", "numba", "llvmlite")
+    call("pytest", *arguments)
 
 
 def lint():
@@ -68,13 +81,23 @@ def lint():
     call("lint-imports")
 
 
+def docs(*arguments):
+    options = "--quiet", "--fail-on-warning", "--fresh-env", "--conf-dir=docs/site"
+    folders = "--doctree-dir=build/doctrees", ".", "build/site"
+    environment("docs")("sphinx-build", *options, *folders, *arguments)
+    print(f"Open {(ROOT / 'build/site/index.html').as_uri()}")
+
+
 if __name__ == "__main__":
     commands = {
         "example": example,
         "test": test,
         "test-lowest": test_lowest,
+        "test-next": test_next,
         "test-teacher": test_teacher,
         "lint": lint,
+        "docs": docs,
+        "install": environment,
     }
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("termsieve needs Python 3.11 or later.")
