@@ -179,6 +179,24 @@ def test_settings_reach_their_owners(cli, example_file):
     assert "stop_words" not in settings["methods"]["ig combine=sum [np0]"]
 
 
+def test_a_formulas_arguments_take_set_and_tune(cli, example_file, tmp_path):
+    (path := tmp_path / "mine.py").write_text("def f(t, p=1, alpha=0):\n    return t.tpr**p\n")
+    how = example_file, "--methods", f"Ours={path}:f", "-k", 9, "--classifiers", "nb", "--folds", 2
+    varied = as_json(cli, *how, "--set", "Ours.p=0.5,2")["results"]
+    assert [row["name"] for row in varied[:2]] == ["Ours p=0.5", "Ours p=2"]
+    tuned = as_json(
+        cli, *how, "--tune", "p=0.5,2", "--tune", "auto", "--report", tmp_path / "r.html"
+    )
+    assert tuned["settings"]["methods"]["Ours"]["tuned_among"] == [{"p": 0.5}, {"p": 2}]
+    assert len(tuned["settings"]["classifiers"]["nb"]["tuned_among"]) == 3
+    assert "write method.alpha" in cli("compare", *how, "--tune", "alpha=1,2", status=2).notes
+
+
+@pytest.mark.parametrize("method", ["pca", "hybrid+lsa"])
+def test_components_are_said_to_work_only_in_compare(cli, example_file, method):
+    assert "only in compare" in cli("select", example_file, "--method", method, status=2).notes
+
+
 def test_train_writes_a_report_of_its_model(cli, example_file, tmp_path):
     how = ("--method", "ig", "--classifier", "nb", "--no-estimate", "-o", tmp_path / "m.json")
     cli("train", example_file, *how, "--report", tmp_path / "r.html")

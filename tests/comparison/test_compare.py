@@ -1,4 +1,5 @@
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
@@ -151,9 +152,9 @@ def test_tuning_equals_a_grid_search_inside_each_fold(example):
     alphas = [5.0, 0.5, 0.001]
     found = ts.compare(*example, **QUICK | {"k": 200}, tune={"nb": {"alpha": alphas}}, cv=3)
     texts, labels = map(np.array, example)
-    trial = found._trials[0]
-    for split, row in zip(trial.splits, found.folds, strict=False):
-        training = trial.dataset.take(split.training).in_fixed_order()
+    design = found._designs[0]
+    for split, row in zip(design.splits, found.folds, strict=False):
+        training = design.dataset.take(split.training).in_fixed_order()
         inner = [s[:2] for s in k_folds(training, 3, 0)]
         pipeline = make_pipeline(ts.TermVectorizer(), ts.FilterSelector("ig", 200), MultinomialNB())
         search = GridSearchCV(
@@ -162,6 +163,49 @@ def test_tuning_equals_a_grid_search_inside_each_fold(example):
         search.fit(texts[training.rows], labels[training.rows])
         assert row["tuned"] == f"alpha={search.best_params_['multinomialnb__alpha']}"
         assert row["macro_f1"] == pytest.approx(search.score(texts[split.test], labels[split.test]))
+
+
+def powered(t, power=1):
+    return np.abs(t.tpr**power - t.fpr**power)
+
+
+def test_a_formulas_arguments_are_varied(example):
+    grid = QUICK | {"cv": 2, "methods": [powered]}
+    found = ts.compare(*example, **grid, options={"powered": {"power": [0.2, 3]}})
+    for power in 0.2, 3:
+        selector = ts.FilterSelector(partial(powered, power=power), 20)
+        pipeline = make_pipeline(ts.TermVectorizer(), selector, MultinomialNB())
+        assert_same(found, pipeline, *example, method=f"powered power={power}")
+
+
+def test_a_formula_is_tuned_together_with_the_classifier(example):
+    powers, alphas = [8, 0.5, 1], [5.0, 0.1]
+    tune = {"powered": {"power": powers}, "nb": {"alpha": alphas}}
+    found = ts.compare(*example, **QUICK | {"methods": [powered]}, tune=tune, cv=2)
+    texts, labels = map(np.array, example)
+    design = found._designs[0]
+    formulas = [partial(powered, power=power) for power in powers]
+    for split, row in zip(design.splits, found.folds, strict=False):
+        training = design.dataset.alone(split.training)
+        search = GridSearchCV(
+            make_pipeline(ts.TermVectorizer(), ts.FilterSelector(k=20), MultinomialNB()),
+            {"filterselector__criterion": formulas, "multinomialnb__alpha": alphas},
+            scoring="f1_macro",
+            cv=[s[:2] for s in k_folds(training, 3, 0)],
+        ).fit(texts[training.rows], labels[training.rows])
+        formula, alpha = search.best_params_.values()
+        assert row["tuned"] == f"method.power={formula.keywords['power']} alpha={alpha}"
+        assert row["macro_f1"] == pytest.approx(search.score(texts[split.test], labels[split.test]))
+    assert "For powered, inner folds choose power." in " ".join(str(found).split())
+
+
+def test_an_argument_that_is_named_like_an_option_is_not_taken_for_it(example):
+    def formula(t, threshold=2):
+        return t.a > threshold
+
+    assert ts.compare(*example, **QUICK | {"methods": [formula], "cv": 2}).best["terms"] == 20
+    with pytest.raises(ts.InputError, match="rename the argument"):
+        ts.TermClassifier(method=formula, options={"threshold": 1}).fit(*example)
 
 
 @pytest.mark.parametrize("how", [{"repeats": 2}, {"holdout": 0.3, "repeats": 3}])
@@ -294,8 +338,10 @@ def test_threads_and_pickling_change_nothing(example):
     assert untimed(one) == untimed(many)
     study = Experiment(grid, has_test=False)
     for config in study.configs:
-        (trial,) = study.protocol.trials(LabelledTexts("", *example), [config.settings.preparation])
-        unit = Unit(Fold(trial.dataset, trial.splits[0]), config, "macro_f1")
+        (design,) = study.protocol.designs(
+            LabelledTexts("", *example), [config.settings.preparation]
+        )
+        unit = Unit(Fold(design.dataset, design.splits[0]), config, "macro_f1")
         here = untimed(score.values for score in unit())
         assert untimed(score.values for score in pickle.loads(pickle.dumps(unit))()) == here
 
@@ -318,6 +364,8 @@ def test_threads_and_pickling_change_nothing(example):
         ({"test": "test"}, "test must be"),
         ({"options": {"bns": {"percent": 5}}}, "no method in this comparison named 'bns'"),
         ({"tune": {"nb": {"alfa": [1, 2]}}}, "did you mean alpha"),
+        ({"tune": {"ig": {"powr": [1, 2]}}}, "no ig option 'powr'"),
+        ({"tune": {"nb": 3}}, "give a dict"),
         ({"measure": "f1"}, "no measure"),
         ({"langauge": "en"}, "did you mean language"),
         ({"recipe": "mfr"}, "did you mean mrf"),

@@ -65,5 +65,5 @@ def test_what_is_given_overrides_the_paper():
     assert 39 in sizes["bns"]
     assert found.protocol.holdout == ()
     fixed = study(recipe="mrf", classifier_options={"svm": {"C": 3}}).configs[0].classifiers[0]
-    assert (fixed.settings.classifier_options.C, fixed.trials) == (3, ())
+    assert (fixed.settings.classifier_options.C, fixed.choices) == (3, ())
     assert Experiment({"recipe": "dfga"}, has_test=True).protocol.holdout == ()

@@ -47,7 +47,13 @@ def assign_settings(
 
     Each text is [OWNER.]NAME=VALUE[,VALUE...]. With no owner it is for all that have the option.
     """
-    from termsieve.comparison.grid import DEFAULT_CLASSIFIERS, named_methods, resolve_method
+    from termsieve.comparison.grid import (
+        DEFAULT_CLASSIFIERS,
+        DEFAULT_TUNING,
+        METHOD,
+        named_methods,
+        resolve_method,
+    )
 
     methods = named_methods(given.get("methods"))
     classifiers = {
@@ -60,26 +66,35 @@ def assign_settings(
     }
     found: dict[str, Any] = {}
     for text in settings:
-        assignments = _assigned("--set", text, owners)
-        if len({each.kind for each in assignments}) > 1:
-            name = assignments[0].name
-            raise InputError(
-                f"Both a method and a classifier have {name}; write method.{name} or "
-                f"classifier.{name}."
-            )
-        for each in assignments:
+        for each in _of_one_kind("--set", text, owners):
             if each.kind == "classifier_options" and len(each.values) > 1:
                 raise InputError(
                     f"{each.owner} takes one {each.name}; to choose among several, use --tune."
                 )
             value = each.values if len(each.values) > 1 else each.value
             found.setdefault(each.kind, {}).setdefault(each.owner, {})[each.name] = value
-    if list(tunings) == ["auto"]:
-        return found | {"tune": True}
     for text in tunings:
-        for each in _assigned("--tune", text, {"classifier_options": classifiers}):
-            found.setdefault("tune", {}).setdefault(each.owner, {})[each.name] = each.values
+        tune = found.setdefault("tune", {})
+        if text == "auto":
+            for name in classifiers:
+                tune[name] = DEFAULT_TUNING.get(name, {}) | tune.get(name, {})
+            continue
+        for each in _of_one_kind("--tune", text, owners):
+            owner = METHOD + each.owner if each.kind == "options" else each.owner
+            tune.setdefault(owner, {})[each.name] = each.values
     return found
+
+
+def _of_one_kind(
+    flag: str, text: str, owners: Mapping[str, Mapping[str, Any]]
+) -> list[_Assignment]:
+    assignments = _assigned(flag, text, owners)
+    if len({each.kind for each in assignments}) > 1:
+        name = assignments[0].name
+        raise InputError(
+            f"Both a method and a classifier have {name}; write method.{name} or classifier.{name}."
+        )
+    return assignments
 
 
 def _assigned(flag: str, text: str, owners: Mapping[str, Mapping[str, Any]]) -> list[_Assignment]:

@@ -12,6 +12,7 @@ import scipy.sparse as sp
 from termsieve.comparison.cells import GridResult
 from termsieve.comparison.experiments import with_experiment
 from termsieve.comparison.grid import MethodConfig, OptionsByName, describe, make_grid, names_of
+from termsieve.comparison.measures import QUALITIES
 from termsieve.comparison.ranks import RankSetting, warn_of_too_few
 from termsieve.comparison.record import formula_hashes
 from termsieve.comparison.results import Comparison
@@ -24,8 +25,7 @@ from termsieve.support.errors import InputError, check_name, counted, one_conver
 from termsieve.support.parallel import thread_count, thread_limit
 from termsieve.text.inputs import as_texts
 from termsieve.text.settings import TEXT_OPTIONS
-from termsieve.training.metrics import QUALITIES
-from termsieve.training.trainer import check_class_weights
+from termsieve.training.settings import check_class_weights
 
 _GRID = ("methods", "k", "classifiers", "presets", "options", "classifier_options", "tune")
 _SHARED = (
@@ -219,7 +219,7 @@ class Experiment:
         scheme = self.protocol
         settings = {
             "recipe": self._recipe,
-            "folds": None if scheme.holdout or cells[0].trial.fixed else scheme.folds,
+            "folds": None if scheme.holdout or cells[0].design.fixed else scheme.folds,
             "repeats": scheme.repeats,
             "holdout": list(scheme.holdout),
             **describe(self.configs),
@@ -252,14 +252,14 @@ def _run_cells(
     resume: str | os.PathLike[str] | None = None,
     cluster: Cluster | None = None,
 ) -> list[GridResult]:
-    trials: list[tuple[SplitDataset, list[MethodConfig]]] = []
+    designs: list[tuple[SplitDataset, list[MethodConfig]]] = []
     for data, configs in zip(datasets, grids, strict=True):
         preparations = [config.settings.preparation for config in reversed(configs)]
-        for trial in protocol.trials(data, preparations):
-            check_class_weights(trial.dataset.targets, configs[0].settings)
-            trials.append((trial, configs))
+        for design in protocol.designs(data, preparations):
+            check_class_weights(design.dataset.targets, configs[0].settings)
+            designs.append((design, configs))
     with one_convergence_warning():
-        cells = run_grid(trials, tester.measure, resume, cluster)
+        cells = run_grid(designs, tester.measure, resume, cluster)
     failed = [cell for cell in cells if cell.error]
     if not any(cell.config for cell in tester.scored(cells)):
         reason = (

@@ -34,7 +34,7 @@ from termsieve.training.validation import Fold
 class GridResult:
     """One method, size and classifier on one corpus: a cell of the grid."""
 
-    trial: SplitDataset
+    design: SplitDataset
     config: MethodConfig | None  # None for the majority class, which has no classifier either
     classifier_config: ClassifierConfig | None
     k: Size
@@ -80,7 +80,7 @@ class GridResult:
         return np.array([values[measure] for values in each if values[measure] is not None])
 
     def variance_factor(self, samples: int, *, corrected: bool = True) -> float:
-        splits = self.trial.splits
+        splits = self.design.splits
         if len(splits) == 1:
             return jackknife_factor(samples)
         ratio = sum(len(s.test) for s in splits) / sum(len(s.training) for s in splits)
@@ -88,8 +88,8 @@ class GridResult:
 
     def key(self) -> dict[str, Any]:
         return {
-            "corpus": self.trial.corpus,
-            "split": self.trial.description,
+            "corpus": self.design.corpus,
+            "split": self.design.description,
             "name": self.name,
             "method": self.method,
             "preset": self.config and self.config.preset,
@@ -141,8 +141,8 @@ class GridResult:
         assert self.config is not None
         assert self.classifier_config is not None
         classifier = self.classifier_config
-        splits = self.trial.splits
-        dataset = self.trial.datasets[self.config.settings.preparation]
+        splits = self.design.splits
+        dataset = self.design.datasets[self.config.settings.preparation]
 
         def refit(number: int) -> HeldOutScores:  # from the terms it chose, which spares the search
             fold = Fold(dataset, splits[number])

@@ -8,6 +8,7 @@ from itertools import product
 from typing import Any, TypeAlias
 
 import numpy as np
+from msgspec.structs import asdict
 
 from termsieve.classifiers.registry import find_classifier
 from termsieve.comparison.adapters import (
@@ -26,6 +27,7 @@ Size: TypeAlias = int | str | None
 OptionsByName: TypeAlias = Mapping[str, Mapping[str, Any]]
 
 EVERY_TERM, MAJORITY = "none", "majority"
+METHOD = "method."  # marks a method, or its option, where a classifier could be meant
 DEFAULT_METHODS = ("sieve", "ig", "chi2", "dfs")
 DEFAULT_SIZES = (10, 30, 100, 300, 1000)
 DEFAULT_CLASSIFIERS = ("logistic",)
@@ -44,22 +46,39 @@ class ClassifierConfig:
     """A classifier, with the settings that it has behind one method."""
 
     settings: TrainSettings
-    trials: tuple[dict[str, Any], ...] = ()  # settings among which inner folds choose
+    choices: tuple[dict[str, Any], ...] = ()  # options among which inner folds choose
 
     @property
     def name(self) -> str:
         return self.settings.classifier.name
 
-    def given(self, settings: Mapping[str, Any]) -> TrainSettings:
-        if not settings:
+    def given(self, options: Mapping[str, Any]) -> TrainSettings:
+        """Return the settings with these options changed. A method's are named "method.NAME"."""
+        if not options:
             return self.settings
-        default = self.settings.classifier_options
-        values = {name: getattr(default, name) for name in default.__struct_fields__} | dict(
-            settings
-        )
+        own = self.settings
+        for_method, for_classifier = _by_owner(options)
         return replace(
-            self.settings, classifier_options=method_options(self.settings.classifier, values)
+            own,
+            method_options=method_options(own.method, asdict(own.method_options) | for_method),
+            classifier_options=method_options(
+                own.classifier, asdict(own.classifier_options) | for_classifier
+            ),
         )
+
+
+def options_in(settings: TrainSettings) -> dict[str, Any]:
+    """Return all options of the method and the classifier, named as `given` takes them."""
+    of_method = {METHOD + name: value for name, value in asdict(settings.method_options).items()}
+    return of_method | asdict(settings.classifier_options)
+
+
+def _by_owner(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Split options into the method's and the classifier's."""
+    return (
+        {n.removeprefix(METHOD): value for n, value in options.items() if n.startswith(METHOD)},
+        {n: value for n, value in options.items() if not n.startswith(METHOD)},
+    )
 
 
 @dataclass(frozen=True)
@@ -91,17 +110,18 @@ def make_grid(
     """Build the grid from `compare`'s arguments. `choices` go to `make_settings`."""
     names = list(dict.fromkeys(_some("classifier", classifiers, DEFAULT_CLASSIFIERS)))
     fixed = _owned("classifier", classifier_options, [find_classifier(n).name for n in names])
-    tuned = DEFAULT_TUNING if tune is True else _owned("classifier", tune or None, names)
     entries = named_methods(methods)
+    tuned = _tuning(tune, list(entries), names)
     options = _owned("method", options, entries)
     sizes = _owned("method", k, entries) if isinstance(k, Mapping) else dict.fromkeys(entries, k)
-    presets, configs = dict.fromkeys(_some("preset", presets, [None])), []
+    presets = dict.fromkeys(_some("preset", presets, [None]))
+    configs = []
     for preset, (name, spec) in product(presets, entries.items()):
         method, reduction = resolve_method(spec, choices.get("weighting"))
         for suffix, values in _variants(options.get(name, {})):
             given = {**choices, "method": method, "options": values, "preset": preset}
             classifiers = tuple(
-                _classifier_config(given, c, fixed.get(c, {}), tuned.get(c, {})) for c in names
+                _classifier_config(given, c, fixed.get(c, {}), tuned[name, c]) for c in names
             )
             own = _sizes(sizes.get(name), classifiers[0].settings, reduction)
             configs.append(MethodConfig(name + suffix, preset, own, classifiers, reduction))
@@ -119,7 +139,8 @@ def named_methods(methods: Any) -> dict[str, Any]:
     if isinstance(methods, Mapping):
         named = {str(name): spec for name, spec in methods.items()}
     else:
-        named, seen = {}, Counter[str]()
+        named = {}
+        seen = Counter[str]()
         for spec in _some("method", methods, DEFAULT_METHODS):
             name = spec if isinstance(spec, str) else getattr(spec, "__name__", type(spec).__name__)
             seen[name] += 1
@@ -158,10 +179,14 @@ def _owned(what: str, settings: Any, owners: Iterable[str]) -> Mapping[str, Any]
     return settings or {}
 
 
+def _options(given: Any) -> Mapping[str, Any]:
+    if not isinstance(given, Mapping):
+        raise InputError(f"The options are {given!r}; give a dict of names and values.")
+    return given
+
+
 def _combinations(settings: Mapping[str, Any]) -> list[dict[str, Any]]:
-    if not isinstance(settings, Mapping):
-        raise InputError(f"The options are {settings!r}; give a dict of names and values.")
-    lists = [_some("value", _listed(values), []) for values in settings.values()]
+    lists = [_some("value", _listed(values), []) for values in _options(settings).values()]
     return [dict(zip(settings, values, strict=True)) for values in product(*lists)]
 
 
@@ -172,18 +197,36 @@ def _variants(settings: Mapping[str, Any]) -> Iterator[tuple[str, dict[str, Any]
         yield "".join(f" {name}={values[name]}" for name in varied), values
 
 
+def _tuning(tune: Any, methods: list[str], classifiers: list[str]) -> dict[Any, dict[str, Any]]:
+    """Return the values to choose among, for each method with each classifier."""
+    owners = [*classifiers, *methods, *(METHOD + name for name in methods)]
+    given = DEFAULT_TUNING if tune is True else _owned("method or classifier", tune or None, owners)
+
+    def of(owner: str, prefix: str = "") -> dict[str, Any]:
+        values = _options(given.get(owner, {}))
+        return {prefix + _spelled(str(name)): own for name, own in values.items()}
+
+    def of_method(name: str) -> dict[str, Any]:
+        is_plain = name not in classifiers and tune is not True
+        return of(name if is_plain and name in given else METHOD + name, METHOD)
+
+    return {(m, c): of_method(m) | of(c) for m, c in product(methods, classifiers)}
+
+
 def _classifier_config(
-    choices: dict[str, Any], name: str, fixed: Mapping[str, Any], tuned: Mapping[str, Any]
+    given: dict[str, Any], name: str, fixed: Mapping[str, Any], tuned: Mapping[str, Any]
 ) -> ClassifierConfig:
     if find_classifier(name).weighting == "presence":  # whatever the others are given
-        choices = choices | {"weighting": None}
-    settings = make_settings(**choices, classifier=name, classifier_options=fixed)
-    trials = _combinations({n: v for n, v in tuned.items() if n not in fixed}) if tuned else []
-    checked = []
-    for trial in filter(None, trials):
-        values = method_options(settings.classifier, trial)
-        checked.append({n: getattr(values, n) for n in (n.replace("-", "_") for n in trial)})
-    return ClassifierConfig(settings, tuple(checked))
+        given = given | {"weighting": None}
+    plain = ClassifierConfig(make_settings(**given, classifier=name, classifier_options=fixed))
+    settled = [*fixed, *(METHOD + option for option in given["options"])]
+    left = {n: values for n, values in tuned.items() if n not in map(_spelled, settled)}
+    checked = (options_in(plain.given(choice)) for choice in filter(None, _combinations(left)))
+    return replace(plain, choices=tuple({n: options[n] for n in left} for options in checked))
+
+
+def _spelled(option: str) -> str:
+    return option.replace("-", "_")
 
 
 def _sizes(given: Any, settings: TrainSettings, reduction: Reduction | None) -> tuple[Size, ...]:
@@ -215,17 +258,23 @@ def _class_weight(settings: TrainSettings) -> str | None:
     return None if settings.class_weight is None else str(settings.class_weight)
 
 
+def _tuned_among(choices: Iterable[dict[str, Any]]) -> dict[str, Any]:
+    distinct = list({repr(choice): choice for choice in choices if choice}.values())
+    return {"tuned_among": distinct} if distinct else {}
+
+
 def describe(configs: list[MethodConfig]) -> dict[str, Any]:
     """Return the settings of the grid, defaults included, as plain data."""
     methods = {
         name: config.settings.described()["methods"][config.settings.method.name]
         | {"k": list(config.sizes)}
+        | _tuned_among(_by_owner(choice)[0] for choice in config.classifiers[0].choices)
         for name, config in zip(names_of(configs), configs, strict=True)
     }
     classifiers = {
         each.name: each.settings.described()["classifiers"][each.name]
         | {"class_weight": _class_weight(each.settings)}
-        | ({"tuned_among": list(each.trials)} if each.trials else {})
+        | _tuned_among(_by_owner(choice)[1] for choice in each.choices)
         for each in configs[0].classifiers
     }
     presets = list(dict.fromkeys(config.preset for config in configs if config.preset))

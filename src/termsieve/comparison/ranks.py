@@ -85,11 +85,11 @@ def warn_of_too_few(
     ]
     if corpora < 2 or len(names) < 2:
         return
-    if text := too_few_text(_design(names, corpora, setting, against)):
+    if text := too_few_text(_layout(names, corpora, setting, against)):
         warn(f"{text} Add corpora, compare fewer methods, or see --against and --rank-at all.")
 
 
-def _design(names: list[str], corpora: int, setting: RankSetting, against: str | None) -> Row:
+def _layout(names: list[str], corpora: int, setting: RankSetting, against: str | None) -> Row:
     """Return what is known of the tests without any score."""
     methods, control = len(names), against in names
     blocks = corpora * len(setting.sizes) * len(setting.classifiers)
@@ -113,26 +113,26 @@ def rank_methods(
 
     A block is one corpus at one size with one classifier.
     """
-    corpora = list(dict.fromkeys(cell.trial.corpus for cell in cells))
+    corpora = list(dict.fromkeys(cell.design.corpus for cell in cells))
     blocks = [(c, k, by) for c in corpora for k in setting.sizes for by in setting.classifiers]
     # Hold-out shares of one corpus are not independent, so their scores are averaged.
     scores: dict[str, dict[Any, list[Any]]] = defaultdict(lambda: defaultdict(list))
     for cell in cells:
         for k in setting.sizes:
             if _competes(cell, k):
-                scores[cell.name][cell.trial.corpus, k, cell.classifier].append(cell.mean(measure))
+                scores[cell.name][cell.design.corpus, k, cell.classifier].append(cell.mean(measure))
     names = [n for n, own in scores.items() if all(own[b] and None not in own[b] for b in blocks)]
     if len(blocks) < 2 or len(names) < 2:
         return None
     table = np.array([[np.mean(scores[name][block]) for name in names] for block in blocks])
-    design, found = _design(names, len(corpora), setting, against), rank_tests.friedman(table)
+    layout, found = _layout(names, len(corpora), setting, against), rank_tests.friedman(table)
     means, places = (
         each.reshape(len(corpora), -1, len(names)).mean(axis=1) for each in (table, found.ranks)
     )
     # The order in which the methods were named must decide nothing.
     order = np.lexsort((names, -means.mean(axis=0).round(12), found.mean_ranks)).tolist()
     everyone = dict.fromkeys(cell.name for cell in cells if not cell.is_baseline)
-    return design | {
+    return layout | {
         "statistic": found.statistic,
         "p": found.p,
         "iman_davenport_p": found.iman_davenport_p,
@@ -147,18 +147,18 @@ def rank_methods(
             }
             for column in order
         ],
-        "pairs": _pairs(names, table, found, order, design["against"]),
+        "pairs": _pairs(names, table, found, order, layout["against"]),
         "left_out": [name for name in everyone if name not in names],
     }
 
 
 def size_ranks(cells: Sequence[GridResult], measure: str) -> list[Row]:
-    """Return, for each classifier of one trial, the methods' mean ranks over their shared sizes."""
+    """Return, for each classifier on one corpus, the mean ranks over the shared sizes."""
     scores: dict[Any, dict[str, dict[Size, float]]] = defaultdict(lambda: defaultdict(dict))
     for cell in cells:
         if not cell.is_baseline and cell.k and (score := cell.mean(measure)) is not None:
             scores[cell.classifier][cell.name][cell.k] = score
-    trial = {"corpus": cells[0].trial.corpus, "split": cells[0].trial.description}
+    design = {"corpus": cells[0].design.corpus, "split": cells[0].design.description}
     rows = []
     for classifier, methods in scores.items():
         sizes = set.intersection(*map(set, methods.values()))
@@ -166,7 +166,7 @@ def size_ranks(cells: Sequence[GridResult], measure: str) -> list[Row]:
             table = np.array([[own[k] for own in methods.values()] for k in sizes])
             means = rank_tests.ranks_in_rows(table).mean(axis=0).tolist()
             rows += [
-                trial | {"classifier": classifier, "name": name, "mean_rank": rank}
+                design | {"classifier": classifier, "name": name, "mean_rank": rank}
                 for name, rank in zip(methods, means, strict=True)
             ]
     return rows

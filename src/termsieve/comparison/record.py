@@ -23,11 +23,11 @@ def file_hash(path: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-def data_hash(trial: SplitDataset) -> str:
+def data_hash(design: SplitDataset) -> str:
     """Hash the labelled rows, as one line of JSON each. The file's format makes no difference."""
-    dataset, hashed = trial.dataset, hashlib.sha256()
+    dataset, hashed = design.dataset, hashlib.sha256()
     classes, cells = list(map(str, dataset.targets.classes.tolist())), dataset.targets.membership
-    texts, numbers = trial.texts.take(dataset.rows).tolist(), cells.indices.tolist()
+    texts, numbers = design.texts.take(dataset.rows).tolist(), cells.indices.tolist()
     for text, (start, stop) in zip(texts, pairwise(cells.indptr.tolist()), strict=True):
         labels = sorted(classes[number] for number in numbers[start:stop])
         hashed.update(json.dumps([text, *labels]).encode() + b"\n")

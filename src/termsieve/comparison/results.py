@@ -101,7 +101,7 @@ class Comparison:
         self._formulas = formulas
         self._against = against
         self._n_jobs = n_jobs
-        self._trials = list({id(cell.trial): cell.trial for cell in cells}.values())
+        self._designs = list({id(cell.design): cell.design for cell in cells}.values())
         self.settings = settings
         self.results: list[Row] = [cell.row(self._tester.measure) for cell in cells]
 
@@ -125,8 +125,8 @@ class Comparison:
     def summary(self) -> str:
         lines = []
         for verdict in self._verdicts:
-            trial = verdict.choice.trial
-            where = [f"{trial.corpus}, {trial.description}:"] if len(self._trials) > 1 else []
+            design = verdict.choice.design
+            where = [f"{design.corpus}, {design.description}:"] if len(self._designs) > 1 else []
             lines.append(" ".join([*where, *verdict.sentences]))
         return "\n".join(lines)
 
@@ -156,12 +156,12 @@ class Comparison:
 
     @cached_property
     def overlap(self) -> list[Row]:
-        by_trial = (self._rank_at.main_cells(self._of(trial)) for trial in self._trials)
-        return [row for cells in by_trial for row in overlaps(cells)]
+        by_design = (self._rank_at.main_cells(self._of(design)) for design in self._designs)
+        return [row for cells in by_design for row in overlaps(cells)]
 
     @cached_property
     def record(self) -> Row:
-        corpora = {trial.corpus: trial for trial in self._trials}
+        corpora = {design.corpus: design for design in self._designs}
         data = [
             {"corpus": name, "sha256": data_hash(t), "files": []} for name, t in corpora.items()
         ]
@@ -169,16 +169,16 @@ class Comparison:
 
     @property
     def splits(self) -> list[tuple[Array, Array]]:
-        rows = self._trials[0].dataset.rows
-        return [(rows[split.training], rows[split.test]) for split in self._trials[0].splits]
+        rows = self._designs[0].dataset.rows
+        return [(rows[split.training], rows[split.test]) for split in self._designs[0].splits]
 
     @cached_property
     def warnings(self) -> list[Row]:
         folds = self.settings.get("folds") or FOLDS
         return [
             {"corpus": name} | finding
-            for name, trial in {trial.corpus: trial for trial in self._trials}.items()
-            for finding in data_warnings(trial.dataset, trial.shared_rows, folds)
+            for name, design in {design.corpus: design for design in self._designs}.items()
+            for finding in data_warnings(design.dataset, design.shared_rows, folds)
         ]
 
     def to_frame(self, rows: str = "results") -> Any:
@@ -226,7 +226,7 @@ class Comparison:
             "against": self._against,
             "summary": self.summary,
             "results": self.results,
-            "trials": [self._trial_row(trial) for trial in self._trials],
+            "trials": [self._design_row(design) for design in self._designs],
             **self._tests,
             "rank_at": self._rank_at.described(),
             "friedman": self.friedman,
@@ -404,34 +404,34 @@ class Comparison:
 
     def _with_evidence(self, quote_texts: bool) -> Row:
         document: Row = self.to_dict(per_class=True) | {"quotes": quote_texts}
-        for trial, row in zip(self._trials, document["trials"], strict=True):
-            chosen = [v.choice for v in self._verdicts if v.choice.trial is trial]
-            cells = [c for c in chosen + self._tester.best_of_each(self._of(trial)) if c.has_terms]
+        for design, row in zip(self._designs, document["trials"], strict=True):
+            chosen = [v.choice for v in self._verdicts if v.choice.design is design]
+            cells = [c for c in chosen + self._tester.best_of_each(self._of(design)) if c.has_terms]
             with thread_limit(self._n_jobs):
                 row["evidence"] = cells[0].error_analysis(quote_texts) if cells else None
         return document
 
-    def _of(self, trial: SplitDataset) -> list[GridResult]:
-        return [cell for cell in self._cells if cell.trial is trial]
+    def _of(self, design: SplitDataset) -> list[GridResult]:
+        return [cell for cell in self._cells if cell.design is design]
 
     def _row(self, cell: GridResult) -> Row:
         return self.results[self._cells.index(cell)]
 
-    def _trial_row(self, trial: SplitDataset) -> Row:
-        verdict = next((v for v in self._verdicts if v.choice.trial is trial), None)
-        targets, corpus = trial.dataset.targets, trial.dataset.corpus
+    def _design_row(self, design: SplitDataset) -> Row:
+        verdict = next((v for v in self._verdicts if v.choice.design is design), None)
+        targets, corpus = design.dataset.targets, design.dataset.corpus
         row = {
-            "corpus": trial.corpus,
-            "split": trial.description,
-            "splits": len(trial.splits),
-            "rows": len(trial.dataset),
+            "corpus": design.corpus,
+            "split": design.description,
+            "splits": len(design.splits),
+            "rows": len(design.dataset),
             "classes": len(targets.classes),
             "smallest_class": round(targets.class_sizes.min()),
             "largest_class": round(targets.class_sizes.max()),
             "mean_words": len(corpus.tokens.numbers) / len(corpus),
             "words": len(corpus.words),
             "multilabel": targets.multilabel,
-            "language": self.settings.get("languages", {}).get(trial.corpus),
+            "language": self.settings.get("languages", {}).get(design.corpus),
         }
         if verdict is None:
             return row | {"best": None, "verdict": ["Every cell failed."], "rivals": []}
@@ -444,7 +444,7 @@ class Comparison:
 
     @cached_property
     def _verdicts(self) -> list[Recommendation]:
-        found = (recommend(self._of(t), self._tester) for t in self._trials)
+        found = (recommend(self._of(t), self._tester) for t in self._designs)
         return [verdict for verdict in found if verdict]
 
     def _ranks(self, tester: SignificanceTester) -> Row | None:
@@ -455,13 +455,13 @@ class Comparison:
         return self._tests_by(self._tester)
 
     def _tests_by(self, tester: SignificanceTester) -> dict[str, list[Row]]:
-        """Test one method in each trial: the same one in all tables, whatever the measure."""
+        """Test one method in each design: the same one in all tables, whatever the measure."""
         best = self.friedman["best"][0] if self.friedman else None
         found: dict[str, list[Row]] = {
             name: [] for name in ("significance", "wins", "over_sizes", "size_ranks")
         }
         for verdict in self._verdicts:
-            cells = self._of(verdict.choice.trial)
+            cells = self._of(verdict.choice.design)
             reference = self._against or best or verdict.choice.name
             tests, tallies = tester.size_for_size(cells, reference)
             found["significance"] += tests

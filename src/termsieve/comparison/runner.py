@@ -20,25 +20,25 @@ from termsieve.training.validation import Fold
 
 log = logging.getLogger("termsieve")
 
-Place = tuple[int, int, int]  # the numbers of a trial, a split and a method
+Place = tuple[int, int, int]  # the numbers of a design, a split and a method
 Corpus = tuple[SplitDataset, list[MethodConfig]]  # corpora may differ in how texts are prepared
 
 
 def run_grid(
-    trials: list[Corpus],
+    designs: list[Corpus],
     measure: str,
     resume: str | os.PathLike[str] | None = None,
     cluster: Cluster | None = None,
 ) -> list[GridResult]:
     """Run every method on every split, except those that `resume` holds already."""
     checkpoint = None if resume is None else Checkpoint(resume)
-    keys = _keys(trials, measure) if checkpoint else {}
+    keys = _keys(designs, measure) if checkpoint else {}
     finished = checkpoint.finished if checkpoint else {}
     done = {place: finished[key] for place, key in keys.items() if key in finished}
-    total = sum(len(trial.splits) * len(configs) for trial, configs in trials)
+    total = sum(len(design.splits) * len(configs) for design, configs in designs)
     if done:
         log.info("Resuming: %s of %s were finished.", f"{len(done):,}", counted(total, "step"))
-    units = _units(trials, measure, thread_count())
+    units = _units(designs, measure, thread_count())
     with stage("Comparing", total - len(done)) as advance:
 
         def note(place: Place, scores: list[Score]) -> None:
@@ -54,7 +54,7 @@ def run_grid(
                     note(place, scores)
         else:
             parallel_map(lambda entry: note(entry[0], entry[1]()), left)
-    return [cell for t, trial in enumerate(trials) for cell in _cells(t, *trial, done)]
+    return [cell for t, design in enumerate(designs) for cell in _cells(t, *design, done)]
 
 
 def _by_fold(units: Iterable[tuple[Place, Unit]]) -> list[Callable[[], Any]]:
@@ -70,38 +70,40 @@ def _run_fold(units: dict[Place, Unit]) -> list[tuple[Place, list[Score]]]:
         return [(place, unit()) for place, unit in units.items()]
 
 
-def _units(trials: list[Corpus], measure: str, threads: int) -> Iterator[tuple[Place, Unit]]:
+def _units(designs: list[Corpus], measure: str, threads: int) -> Iterator[tuple[Place, Unit]]:
     """Order the units so that each thread starts on its own fold, and few folds are in memory."""
-    splits = [(t, s) for t, (trial, _) in enumerate(trials) for s in range(len(trial.splits))]
+    splits = [(t, s) for t, (design, _) in enumerate(designs) for s in range(len(design.splits))]
     for first in range(0, len(splits), threads):
         wave = splits[first : first + threads]
         folds = {
-            (t, s, preparation): Fold(dataset, trials[t][0].splits[s])
+            (t, s, preparation): Fold(dataset, designs[t][0].splits[s])
             for t, s in wave
-            for preparation, dataset in trials[t][0].datasets.items()
+            for preparation, dataset in designs[t][0].datasets.items()
         }
-        for c, (t, s) in product(range(len(trials[0][1])), wave):
-            config = trials[t][1][c]
+        for c, (t, s) in product(range(len(designs[0][1])), wave):
+            config = designs[t][1][c]
             yield (t, s, c), Unit(folds[t, s, config.settings.preparation], config, measure)
 
 
-def _keys(trials: list[Corpus], measure: str) -> dict[Place, str]:
+def _keys(designs: list[Corpus], measure: str) -> dict[Place, str]:
     keys: dict[Place, str] = {}
-    for t, (trial, configs) in enumerate(trials):
+    for t, (design, configs) in enumerate(designs):
         methods = [digest(config, measure) for config in configs]
-        data = digest(trial.texts, trial.dataset.targets, trial.dataset.groups, trial.dataset.rows)
-        for s, split in enumerate(trial.splits):
+        data = digest(
+            design.texts, design.dataset.targets, design.dataset.groups, design.dataset.rows
+        )
+        for s, split in enumerate(design.splits):
             rows = digest(data, split)
             keys |= {(t, s, c): digest(rows, method) for c, method in enumerate(methods)}
     return keys
 
 
 def _cells(
-    t: int, trial: SplitDataset, configs: list[MethodConfig], done: dict[Place, list[Score]]
+    t: int, design: SplitDataset, configs: list[MethodConfig], done: dict[Place, list[Score]]
 ) -> Iterator[GridResult]:
     for c, (config, name) in enumerate(zip(configs, names_of(configs), strict=True)):
         for number, (classifier_config, k) in enumerate(product(config.classifiers, config.sizes)):
-            scores = [done[t, s, c][number] for s in range(len(trial.splits))]
-            yield GridResult(trial, config, classifier_config, k, scores, name)
-    majority = [majority_score(Fold(trial.dataset, split)) for split in trial.splits]
-    yield GridResult(trial, None, None, None, majority, MAJORITY)
+            scores = [done[t, s, c][number] for s in range(len(design.splits))]
+            yield GridResult(design, config, classifier_config, k, scores, name)
+    majority = [majority_score(Fold(design.dataset, split)) for split in design.splits]
+    yield GridResult(design, None, None, None, majority, MAJORITY)

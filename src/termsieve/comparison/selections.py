@@ -27,15 +27,15 @@ def first_terms(cells: Sequence[GridResult]) -> list[Row]:
 
 
 def overlaps(cells: Sequence[GridResult]) -> list[Row]:
-    """Return the Jaccard index of each two cells' terms, as a mean over one trial's splits."""
+    """Return the Jaccard index of each two cells' terms, as a mean over one design's splits."""
     chosen = {
         cell: [set(score.vocabulary().identities()) for score in cell.scores]
         for cell in filter(_selects, cells)
     }
     return [
         {
-            "corpus": first.trial.corpus,
-            "split": first.trial.description,
+            "corpus": first.design.corpus,
+            "split": first.design.description,
             "first": first.name,
             "second": second.name,
             "overlap": fmean(

@@ -9,15 +9,10 @@ import numpy as np
 
 from termsieve.comparison.cells import GridResult
 from termsieve.comparison.grid import EVERY_TERM
-from termsieve.comparison.statistics import (
-    LEVEL,
-    guessing_test,
-    holm,
-    paired_t_test,
-    t_test,
-)
+from termsieve.comparison.statistics import LEVEL, holm, paired_t_test, t_test
 from termsieve.report.tables import MEASURES, p_text
 from termsieve.support.errors import counted
+from termsieve.training.guessing import beats_guessing
 
 Row = dict[str, Any]
 
@@ -103,9 +98,9 @@ class SignificanceTester:
                 leads[cell.classifier, cell.name].append(
                     own[cell.k, cell.classifier] - self.score(cell)
                 )
-        trial = {"corpus": cells[0].trial.corpus, "split": cells[0].trial.description}
+        design = {"corpus": cells[0].design.corpus, "split": cells[0].design.description}
         return [
-            trial
+            design
             | {"classifier": classifier, "name": rival, "against": name, "sizes": len(each)}
             | {"difference": float(np.mean(each)), "p": paired_t_test(np.array(each))}
             for (classifier, rival), each in leads.items()
@@ -175,16 +170,11 @@ def recommend(cells: Sequence[GridResult], tester: SignificanceTester) -> Recomm
 
 
 def _beats_guessing(choice: GridResult, picked_from: int) -> bool:
-    """Test against chance by ROC AUC: in macro-F1, a tossed coin beats the majority class too."""
-    area, dataset = choice.mean("roc_auc"), choice.trial.dataset
-    if area is None:  # no fold tests two classes
-        sizes = dataset.targets.class_sizes
-        return bool((choice.mean("accuracy") or 0) > sizes.max() / dataset.targets.weights.sum())
-    tested = np.concatenate([split.test for split in choice.trial.splits])
-    distinct = tested[np.unique(dataset.groups[tested], return_index=True)[1]]
-    sizes = dataset.targets.take(distinct).class_sizes
-    p = guessing_test(area, sizes, len(distinct), folds_overlap=len(choice.trial.splits) > 1)
-    return p * picked_from < LEVEL
+    splits = choice.design.splits
+    lead = sum(score.lead_over_chance for score in choice.scores) / len(splits) ** 0.5
+    tested = np.concatenate([split.test for split in splits])
+    independent = len(np.unique(choice.design.dataset.groups[tested])) / len(tested)
+    return beats_guessing(lead, independent, len(splits), picked_from)
 
 
 def _described(cell: GridResult) -> str:

@@ -36,7 +36,7 @@ class LabelledTexts:
 
 @dataclass(frozen=True)
 class SplitDataset:
-    """One corpus, split in one way. Rows count among the labelled ones."""
+    """A design: one corpus, split in one way. Rows count among the labelled ones."""
 
     corpus: str
     description: str
@@ -90,22 +90,22 @@ class SplitScheme:
     def _own_folds(self) -> bool:
         return not isinstance(self.cv, Integral | None)
 
-    def trials(
+    def designs(
         self, data: LabelledTexts, preparations: Iterable[Preparation]
     ) -> list[SplitDataset]:
         texts = as_texts(data.texts)
         datasets = _read(texts, data, preparations)
         dataset = next(iter(datasets.values()))
         fixed = data.is_test is not None or self._own_folds
-        trials = [
+        designs = [
             SplitDataset(data.name, name, texts, datasets, self._checked(splits, dataset), fixed)
-            for name, splits in self._designs(data, dataset, len(texts)).items()
+            for name, splits in self._splits(data, dataset, len(texts)).items()
         ]
-        if fixed and (shared := len(trials[0].shared_rows)):
+        if fixed and (shared := len(designs[0].shared_rows)):
             warn(f"Of the test rows, {shared:,} share a text or a group with a training row.")
-        return trials
+        return designs
 
-    def _designs(self, data: LabelledTexts, dataset: Dataset, rows: int) -> dict[str, list[Split]]:
+    def _splits(self, data: LabelledTexts, dataset: Dataset, rows: int) -> dict[str, list[Split]]:
         if data.is_test is not None:
             if self.cv is not None or self.holdout or self.repeats > 1:
                 raise InputError("The test rows are given; leave out folds, repeats and hold-outs.")

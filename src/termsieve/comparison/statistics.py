@@ -43,21 +43,10 @@ def paired_t_test(differences: Array) -> float:
     return t_test(float(differences.mean()), differences, 1 / len(differences), one_tailed=True)
 
 
-def guessing_test(area: float, class_sizes: Array, rows: int, *, folds_overlap: bool) -> float:
-    """Return the chance that guesses reach this mean ROC AUC, by the Mann–Whitney variance."""
-    from scipy.special import ndtr
-
-    inside = class_sizes[(class_sizes > 0) & (class_sizes < rows)]
-    if len(inside) == 0:
-        return 1.0
-    # One class's area follows from the others', and two folds that train each other agree by luck.
-    variance = np.mean((rows + 1) / (12 * inside * (rows - inside))) / max(1, len(inside) - 1)
-    return float(ndtr((0.5 - area) / np.sqrt(variance * (2 if folds_overlap else 1))))
-
-
 def holm(p_values: Sequence[float]) -> list[float]:
     """Adjust p-values for multiple comparisons, by Holm's method."""
-    order, adjusted = np.argsort(p_values), np.empty(len(p_values))
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(p_values))
     stepped = np.take(p_values, order) * np.arange(len(order), 0, -1)
     adjusted[order] = np.minimum(np.maximum.accumulate(stepped), 1)
     return list(adjusted.tolist())
@@ -68,7 +57,8 @@ def corrected_stability(selections: Sequence[Sequence[Hashable]], candidates: in
     if len(selections) < 2 or not all(selections):
         return None
     times = Counter(term for terms in selections for term in terms)
-    shares, candidates = np.array([*times.values()]) / len(selections), max(candidates, len(times))
+    shares = np.array([*times.values()]) / len(selections)
+    candidates = max(candidates, len(times))
     kept = shares.sum() / candidates
     if kept >= 1:  # there was nothing to choose
         return None

@@ -8,10 +8,9 @@ from typing import Any
 
 import msgspec
 import numpy as np
-from msgspec.structs import asdict
 
 from termsieve.comparison.adapters import NEED_COUNTS
-from termsieve.comparison.grid import EVERY_TERM, ClassifierConfig, MethodConfig, Size
+from termsieve.comparison.grid import EVERY_TERM, ClassifierConfig, MethodConfig, Size, options_in
 from termsieve.comparison.measures import qualities
 from termsieve.model.decisions import DecisionRule
 from termsieve.model.model import Model
@@ -48,6 +47,7 @@ class Score(msgspec.Struct, omit_defaults=True):
     parts: list[int] = []
     candidates: int = 0  # that the terms were chosen from
     classes: dict[str, tuple[float, float, float, float]] = {}  # precision, recall, F1 and rows
+    lead_over_chance: float = 0.0  # in standard errors
     error: str | None = None
 
     def vocabulary(self) -> Vocabulary:
@@ -78,7 +78,7 @@ class Learner:
             raise InputError("A split leaves one class to learn from; add rows of the others.")
         k = self._number(size)
         settings = replace(classifier.given(self._best_options(classifier, k)), k=k)
-        validation = self._validation("train", partial(validation_splits, seed=settings.seed))
+        validation = self._validation(settings)
         if self._config.reduction:
             candidate = self._candidate(settings, k)
             fitted = validation.fit(candidate)
@@ -90,7 +90,7 @@ class Learner:
     def offered(self, tuned: Tuned) -> int:
         """Return the number of candidates that a model's terms were chosen from."""
         k, settings, *_ = tuned.hyperparameters
-        validation = self._validation("train", partial(validation_splits, seed=settings.seed))
+        validation = self._validation(settings)
         return len(validation.trainer(settings, k).candidates.vocabulary)
 
     def _number(self, size: Size) -> Any:
@@ -108,9 +108,13 @@ class Learner:
         settings = [replace(c.settings, k=k) for k in sizes for c in self._config.classifiers]
         return [size for each in settings if (size := largest_of(each, self._data))]
 
-    def _validation(self, name: str, splitter: Splitter) -> CrossValidation:
+    def _validation(self, settings: TrainSettings, inner: bool = False) -> CrossValidation:
+        """Return the folds of `train`, or the `inner` ones, with their selections so far."""
+        splitter: Splitter = partial(validation_splits, seed=settings.seed)
+        if inner:
+            splitter = partial(k_folds, folds=_INNER_FOLDS, seed=settings.seed)
         return self._memo.get(
-            name,
+            (inner, repr(settings.method_options)),
             lambda: CrossValidation(self._data, splitter, self._largest(), counts=self._counts),
         )
 
@@ -128,16 +132,15 @@ class Learner:
         return self._memo.get(trainer, lambda: mix(max(self._largest()))).first(size)
 
     def _best_options(self, classifier: ClassifierConfig, k: Any) -> dict[str, Any]:
-        """Choose the classifier's options on inner folds, each of which selects its own terms."""
-        if len(classifier.trials) < 2:
-            return classifier.trials[0] if classifier.trials else {}
-        seed = classifier.settings.seed
+        """Choose among the options on inner folds, each of which selects its own terms."""
+        if len(classifier.choices) < 2:
+            return classifier.choices[0] if classifier.choices else {}
         if k == "auto":
-            k = self.fit(replace(classifier, trials=()), k)[0].hyperparameters.k
-        inner = self._validation("tune", partial(k_folds, folds=_INNER_FOLDS, seed=seed))
+            k = self.fit(replace(classifier, choices=()), k)[0].hyperparameters.k
 
         def score(options: dict[str, Any]) -> float:
-            found = inner.run(self._candidate(classifier.given(options), k))
+            settings = classifier.given(options)
+            found = self._validation(settings, inner=True).run(self._candidate(settings, k))
             matches = found.matches()
             by_fold = (found.truth.weights * (found.folds == n) for n in range(len(found.splits)))
             return sum(
@@ -145,7 +148,7 @@ class Learner:
                 for weights in by_fold
             )
 
-        return max(classifier.trials, key=score)
+        return max(classifier.choices, key=score)
 
 
 def training_rows(fold: Fold) -> tuple[TrainingData, SharedCounts]:
@@ -186,9 +189,9 @@ class Unit:
             "select_seconds": terms.seconds,
             "fit_seconds": tuned.fitted.seconds,
         }
-        given = asdict(classifier.settings.classifier_options)
-        chosen = asdict(tuned.hyperparameters.settings.classifier_options)
-        tried = {name for options in classifier.trials for name in options}
+        given = options_in(classifier.settings)
+        chosen = options_in(tuned.hyperparameters.settings)
+        tried = {name for options in classifier.choices for name in options}
         score.tuned = {n: value for n, value in chosen.items() if value != given[n] or n in tried}
         score.adjustment = tuned.hyperparameters.adjustment
         score.rule = model.contents.rule
@@ -216,7 +219,8 @@ def _measured(fold: Fold, matches: Matches, probabilities: Array) -> Score:
     table = np.column_stack([counts.precision, counts.recall, counts.f1, counts.actual])
     labels = map(str, counts.classes[counts.in_play].tolist())
     by_class = dict(zip(labels, map(tuple, table[counts.in_play].tolist()), strict=True))
-    return Score(values, jackknife, classes=by_class)
+    lead = counts.lead_over_chance(fold.truth.multilabel)
+    return Score(values, jackknife, classes=by_class, lead_over_chance=lead)
 
 
 def _attempt(work: Callable[..., Any], *arguments: Any) -> Any:
