@@ -2,6 +2,10 @@
 
 import json
 import logging
+import os
+import subprocess
+import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,6 +14,7 @@ from scipy.special import erf, softmax
 import termsieve as ts
 from termsieve.teaching.encoders import find_encoder
 
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # the next lines import it
 for package in ("huggingface_hub", "onnx", "onnxruntime", "safetensors", "tokenizers"):
     pytest.importorskip(package, reason="the extra `teacher` is not installed")
 
@@ -79,12 +84,23 @@ def plain_bert(weights, ids, first_position):
     return x
 
 
-@pytest.mark.parametrize(("kind", "first_token"), [("bert", False), ("xlm-roberta", True)])
-def test_safetensors_weights_give_the_published_formulas(kind, first_token, tmp_path):
+def pooled_by(folder, config):
+    (folder / "1_Pooling").mkdir()
+    (folder / "1_Pooling" / "config.json").write_text(json.dumps(config))
+
+
+@pytest.mark.parametrize(
+    ("kind", "pooling", "first_token"),
+    [
+        ("bert", {"pooling_mode_cls_token": False, "pooling_mode_mean_tokens": True}, False),
+        ("bert", {"pooling_mode": "cls"}, True),
+        ("bert", {"pooling_mode": ["mean"]}, False),
+        ("xlm-roberta", {"pooling_mode_cls_token": True}, True),
+    ],
+)
+def test_safetensors_weights_give_the_published_formulas(kind, pooling, first_token, tmp_path):
     weights = small_bert(tmp_path, model_type=kind)
-    (tmp_path / "1_Pooling").mkdir()
-    pooling = json.dumps({"pooling_mode_cls_token": first_token})
-    (tmp_path / "1_Pooling" / "config.json").write_text(pooling)
+    pooled_by(tmp_path, pooling)
     texts = {"red cats": [1, 4, 6], "dog": [5], "blue dog fish": [3, 5, 0], "cat " * 500: [4] * 128}
     encoder = find_encoder(tmp_path)
     states = [plain_bert(weights, ids, 0 if kind == "bert" else 2) for ids in texts.values()]
@@ -92,6 +108,66 @@ def test_safetensors_weights_give_the_published_formulas(kind, first_token, tmp_
     np.testing.assert_allclose(encoder.encode(list(texts)), expected, atol=0.15)
     assert encoder.known_words() == ["red", "green", "blue", "cat", "dog"]
     assert encoder.name == tmp_path.name
+
+
+@pytest.mark.parametrize(
+    "pooling",
+    [
+        {"pooling_mode": "max"},
+        {"pooling_mode": ["cls", "mean"]},
+        {"pooling_mode_lasttoken": True},
+        {"pooling_mode_mean_sqrt_len_tokens": True},
+        {"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": True},
+    ],
+    ids=str,
+)
+def test_another_pooling_is_refused(pooling, tmp_path):
+    small_bert(tmp_path)
+    pooled_by(tmp_path, pooling)
+    with pytest.raises(ts.InputError, match="only mean and cls"):
+        find_encoder(tmp_path)
+
+
+def test_telemetry_is_off_before_onnx_runtime_starts(tmp_path, monkeypatch):
+    small_bert(tmp_path)
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
+    script = f"""
+import os, sys
+def watch(event, arguments):
+    if event == "import" and arguments[0] == "onnxruntime":
+        print(os.environ.get("ORT_DISABLE_TELEMETRY"))
+sys.addaudithook(watch)
+from termsieve.teaching.encoders import find_encoder
+find_encoder({str(tmp_path)!r})
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["1"]
+
+
+@pytest.mark.parametrize(
+    ("machine", "file"), [("aarch64", "model_qint8_arm64"), ("x86_64", "model_quint8_avx2")]
+)
+def test_a_download_is_pinned_timed_and_suits_the_processor(machine, file, tmp_path, monkeypatch):
+    from termsieve.teaching.hub import find_files
+
+    names = ["model", "model_qint8_arm64", "model_quint8_avx2"]
+    files = ["tokenizer.json", *(f"onnx/{name}.onnx" for name in names)]
+    revisions = set()
+
+    def model_info(repository, revision, timeout):
+        assert 0 < timeout <= 60
+        revisions.add(revision)
+        return SimpleNamespace(siblings=[SimpleNamespace(rfilename=name) for name in files])
+
+    def download(repository, name, revision):
+        revisions.add(revision)
+        return tmp_path / name
+
+    monkeypatch.setattr("platform.machine", lambda: machine)
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_, revision: None)
+    monkeypatch.setattr("huggingface_hub.model_info", model_info)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    assert find_files("multilingual") == (tmp_path, tmp_path / "onnx" / f"{file}.onnx")
+    assert [len(revision) for revision in revisions] == [40]
 
 
 def test_unusable_folders_and_names_are_explained(tmp_path):
@@ -108,7 +184,7 @@ def test_unusable_folders_and_names_are_explained(tmp_path):
 
 
 def test_a_download_is_announced_and_its_failure_explained(monkeypatch, caplog):
-    def offline(repository):
+    def offline(repository, **options):
         assert "Downloading some/encoder" in caplog.text
         raise ConnectionError
 

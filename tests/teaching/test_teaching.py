@@ -214,6 +214,4 @@ def test_wrong_calls_name_the_cure(cli, example_file, monkeypatch):
         ts.TermClassifier(teacher=3).fit(*FEW)
     monkeypatch.delitem(sys.modules, "termsieve.teaching.pretrained", raising=False)
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    assert (
-        "termsieve[teacher]" in cli("train", example_file, "--teacher", "english", status=2).notes
-    )
+    assert ".[teacher]" in cli("train", example_file, "--teacher", "english", status=2).notes

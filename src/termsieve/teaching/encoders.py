@@ -24,6 +24,7 @@ class Encoder:
     name: str  # for the model's file, so it holds no path
     encode: Callable[[list[str]], Any] | None = None
     known_words: Callable[[], Sequence[str]] = list
+    cache: Path | None = None  # a folder for the vectors of those words
 
     def vectors(self, texts: list[str]) -> Array:
         """Return a vector of length 1 for each text."""
@@ -60,13 +61,12 @@ def _pretrained(name: str) -> Encoder:
         if error.name not in _EXTRA:
             raise
         raise InputError(
-            f"The teacher {name!r} needs more packages; run pip install 'termsieve[teacher]', "
-            "or use the teacher self."
+            f"The teacher {name!r} needs more packages; in your clone of termsieve, run "
+            'pip install ".[teacher]", or use the teacher self.'
         ) from None
     folder = Path(name).expanduser()
-    return Encoder(
-        folder.resolve().name if folder.is_dir() else name, found.encode, found.known_words
-    )
+    shown = folder.resolve().name if folder.is_dir() else name
+    return Encoder(shown, found.encode, found.known_words, found.cache)
 
 
 def unit(vectors: Array) -> Array:

@@ -1,19 +1,19 @@
 """A pretrained sentence encoder, run by ONNX Runtime. This needs the extra `teacher`."""
 
 import json
+import os
 from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from tokenizers import Tokenizer
 
 from termsieve.support.arrays import Array
 from termsieve.support.errors import InputError
 from termsieve.support.parallel import map_with_progress
-from termsieve.teaching.hub import find_files
+from termsieve.teaching.hub import cache_folder, find_files
 
 MOST_TOKENS = 128  # of a text; the encoders were trained on no more
 _BATCH_TOKENS = 512
@@ -24,6 +24,11 @@ class PretrainedEncoder:
 
     def __init__(self, name: str) -> None:
         folder, weights = find_files(name)
+        self.cache = cache_folder(folder, weights)
+        # ONNX Runtime reads this when it is imported. The call is for its builds on Windows.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        import onnxruntime
+
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # batches run side by side, under the thread budget
@@ -32,8 +37,7 @@ class PretrainedEncoder:
             self._tokenizer = _tokenizer(folder / "tokenizer.json")
             graph, self._table = _graph(name, folder, weights)
             self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-            pooling = _settings(folder / "1_Pooling" / "config.json")
-            self._first_token = bool(pooling.get("pooling_mode_cls_token"))
+            self._first_token = _pooling(name, folder) == "cls"
             self._run([self._tokenizer.encode("a test").ids])
         except InputError:
             raise
@@ -95,6 +99,24 @@ def _graph(name: str, folder: Path, weights: Path) -> tuple[str | bytes, Array |
             f"Python, give SentenceTransformer({name!r}) as the teacher."
         )
     return bert_graph(config, weights)
+
+
+def _pooling(name: str, folder: Path) -> str:
+    """Return "mean" or "cls". Older versions of sentence-transformers write a flag for each way."""
+    config = _settings(folder / "1_Pooling" / "config.json")
+    flagged = [
+        key.removeprefix("pooling_mode_").removesuffix("_tokens").removesuffix("_token")
+        for key, is_on in config.items()
+        if key.startswith("pooling_mode_") and is_on
+    ]
+    modes = config.get("pooling_mode") or flagged or "mean"
+    mode = modes if isinstance(modes, str) else " and ".join(modes)
+    if mode not in ("mean", "cls"):
+        raise InputError(
+            f"{name} pools its tokens by {mode}, and termsieve has only mean and cls; in Python, "
+            f"give SentenceTransformer({name!r}) as the teacher."
+        )
+    return mode
 
 
 def _settings(path: Path) -> dict[str, Any]:
