@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import huggingface_hub as hub
+from huggingface_hub.constants import HF_ASSETS_CACHE
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError
 from huggingface_hub.utils import validate_repo_id
 
@@ -63,7 +64,7 @@ def cache_folder(folder: Path, weights: Path) -> Path:
     files = [weights, *(folder / file for file in _SETTINGS)]
     states = [(str(f.resolve()), f.stat().st_size, f.stat().st_mtime) for f in files if f.is_file()]
     digest = hashlib.sha256(repr(states).encode()).hexdigest()[:16]
-    return Path(hub.constants.HF_ASSETS_CACHE, "termsieve", "words", digest)
+    return Path(HF_ASSETS_CACHE, "termsieve", "words", digest)
 
 
 def _is_hub_name(name: str) -> bool:
