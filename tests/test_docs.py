@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+from io import BufferedReader, BytesIO, TextIOWrapper
 from pathlib import Path
 
 import click
@@ -59,6 +60,23 @@ def test_examples_run(page, cli, example, example_file, tmp_path, monkeypatch):
             for arguments in commands(code):
                 if "support.csv" in arguments or page.stem in ("tutorial", "rare-class"):
                     cli(*arguments)
+        elif language == "console" and page.stem in ("README", "tutorial"):
+            replay(code, cli, monkeypatch)
+
+
+def replay(transcript, cli, monkeypatch):
+    """Run each command. It must print the lines below it, in which ... stands for anything."""
+    for entry in re.split(r"^\$ ", transcript, flags=re.M)[1:]:
+        line, *shown = entry.splitlines()
+        echo, _, call = line.rpartition(" | ")
+        typed = " ".join(shlex.split(echo)[1:])
+        monkeypatch.setattr("sys.stdin", TextIOWrapper(BufferedReader(BytesIO(typed.encode()))))
+        printed = cli(*next(commands(call)))
+        for wanted in shown:
+            pattern = ".*".join(map(re.escape, " ".join(wanted.split()).split("...")))
+            lines = [" ".join(each.split()) for each in printed.splitlines()]
+            found = not wanted or any(re.fullmatch(pattern, each) for each in lines)
+            assert found, f"`{line}` does not print\n{wanted}\nbut\n{printed}"
 
 
 @each_page
@@ -74,3 +92,7 @@ def test_links_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     listed = set(re.findall(r"\(docs/([\w-]+)\.md", PAGES[0].read_text("utf-8")))
     assert listed == {page.stem for page in PAGES[1:]}
+
+
+def test_the_manual_stays_short():
+    assert len(PAGES[1:]) <= 32

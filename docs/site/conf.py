@@ -80,13 +80,19 @@ def is_hidden(app, what, name, member, skip, options):
     return True if re.fullmatch(plumbing, name) else None
 
 
-def is_link_of_scikit_learn(app, domain, link):
-    """Let inherited methods name parts of scikit-learn's manual. Offline, these stay plain text."""
-    return True if "docstring of sklearn." in (get_node_location(link) or "") else None
+def unlink_scikit_learn(app, env, link, text):
+    """Inherited methods link into scikit-learn's manual. Keep only the text, to build offline."""
+    return text if "docstring of sklearn." in (get_node_location(link) or "") else None
+
+
+def link_pages(app, what, name, member, options, lines):
+    """Turn "docs/training.md" in a docstring into a link to that page."""
+    lines[:] = [re.sub(r"`?\b(docs/[\w-]+)\.md\b`?", r":doc:`/\1`", line) for line in lines]
 
 
 def setup(app):
     app.connect("config-inited", write_reference)
     app.connect("source-read", add_menu)
     app.connect("autodoc-skip-member", is_hidden)
-    app.connect("warn-missing-reference", is_link_of_scikit_learn, priority=400)
+    app.connect("autodoc-process-docstring", link_pages)
+    app.connect("missing-reference", unlink_scikit_learn)
