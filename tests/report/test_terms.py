@@ -74,7 +74,7 @@ def test_a_pasted_review_is_no_finding(example, method):
     assert (once.texts, once.copies) == (single.texts, single.copies + 8)
     assert "Copies count once" in str(once)
     every = ts.select(texts, labels, k=25, method=method, keep_copies=True)
-    assert any(use["row"] > len(example[0]) for row in every.rows for use in row["examples"])
+    assert (every.texts, every.copies) == (len(texts), None)
 
 
 def test_a_copy_under_another_label_counts_there_too():

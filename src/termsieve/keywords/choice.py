@@ -10,9 +10,8 @@ import numpy as np
 from termsieve.counts.matrices import rows_of, submatrix
 from termsieve.counts.table import CountTable, count_table
 from termsieve.counts.targets import Targets
-from termsieve.keywords.candidates import count_keywords
+from termsieve.keywords.candidates import TINY_CLASS, Candidates
 from termsieve.keywords.distinct import Distinct, Thinner
-from termsieve.keywords.roles import Role, lexicon_of
 from termsieve.keywords.significance import (
     Rates,
     discovery_level,
@@ -23,14 +22,10 @@ from termsieve.keywords.significance import (
 from termsieve.scores.ranking import best_first
 from termsieve.support.arrays import Array, Matrix
 from termsieve.text.corpus import Corpus
-from termsieve.text.tokenizer import Tokenizer
+from termsieve.text.counting import TermLimits
 from termsieve.text.vocabulary import Vocabulary
-from termsieve.training.ban_force import banned_columns
-from termsieve.training.settings import TrainSettings
 
 _CLEARLY = 1.25  # times as common; a smaller difference is no finding, however sure it is
-_RAREST = 500  # a keyword is in one of so many texts of the smallest class, at least
-_TINY_CLASS = 3  # rows; in a larger one, a keyword is in two rows at least
 _FEWEST_WITH_DIGITS = 5  # texts; a rarer number is somebody's order or account
 _PRIOR = 4  # made-up texts with the term, shared by both sides, so that two uses are no finding
 _MOST_TESTED = 1000
@@ -52,22 +47,15 @@ class Contrast:
     """Every candidate of some labelled texts, scored for the class that it marks most.
 
     A row without weight is a copy: it counts in no score, but shows that its words recur.
-    `hidden` marks the words that no keyword may hold.
     """
 
     def __init__(
-        self, corpus: Corpus, targets: Targets, settings: TrainSettings, hidden: Array
+        self, corpus: Corpus, targets: Targets, candidates: Candidates, limits: TermLimits
     ) -> None:
         self._corpus = corpus
         self._targets = targets
-        self.lexicon = lexicon_of(corpus, targets, settings.preparation.language)
-        roles = self.lexicon.roles
-        roles[hidden | _banned(corpus, settings)] = Role.SIGN
-        smallest = int(np.bincount(targets.membership.indices).min())
-        fewest = 1 if smallest <= _TINY_CLASS else max(2, smallest // _RAREST)
-        self._counted = count_keywords(corpus.tokens, roles, settings.limits.ngram_range, fewest)
-
-        words, matrix = self._counted
+        self._candidates = candidates
+        self.lexicon, words, matrix = candidates
         table = count_table(matrix, targets)
         with_copies = count_table(matrix, replace(targets, weights=np.ones(len(targets))))
         self._documents = documents = table.documents.total
@@ -79,7 +67,7 @@ class Contrast:
         self._scores, self._owners, self._inside = _best_classes(table, with_copies, sizes)
         has_digit = np.append(self.lexicon.has_digit, False)[words].any(axis=1)
         is_reference = has_digit & (documents < _FEWEST_WITH_DIGITS)
-        self._owners[is_reference | ~settings.limits.mask(documents, round(table.n))] = -1
+        self._owners[is_reference | ~limits.mask(documents, round(table.n))] = -1
 
         allowed = np.flatnonzero(self._owners >= 0)
         self._tested = allowed[best_first(self._scores[allowed], _MOST_TESTED)]
@@ -104,11 +92,12 @@ class Contrast:
         A term is sure up to the p-value `level`. `group` names what all the rows share. Of the
         other terms, the `likely` ones come first: they mark their class in all groups together.
         """
-        (words, matrix), targets, scores = self._counted, self._targets, self._scores
+        _, words, matrix = self._candidates
+        targets, scores = self._targets, self._scores
         is_sure = np.isin(np.arange(len(words)), self._tested[self.strongest_p <= level])
         is_phrase = (words >= 0).sum(axis=1) > 1
         is_everywhere = (self._documents >= _EVERYWHERE * targets.weights.sum()) & ~is_phrase
-        thinner = Thinner(self._corpus, self._counted, self.lexicon, words[is_everywhere, 0])
+        thinner = Thinner(self._corpus, self._candidates, words[is_everywhere, 0])
         members = targets.membership.T.tocsr()
 
         def listed(number: int) -> Iterator[Distinct]:
@@ -135,7 +124,7 @@ class Contrast:
         )
 
     def _with_classes(self, columns: Array) -> Iterator[tuple[str, Any]]:
-        terms = self._corpus.words.take(self._counted.words[columns]).tolist()
+        terms = self._corpus.words.take(self._candidates.words[columns]).tolist()
         return zip(terms, self._targets.classes[self._owners[columns]].tolist(), strict=True)
 
 
@@ -149,14 +138,6 @@ def _reading_order(is_sure: Array, is_phrase: Array) -> Array:
     earlier = np.arange(1, len(promoted) + 1) * (_PHRASE_EVERY - 1) + 0.5
     places[promoted] = np.minimum(places[promoted], earlier)
     return np.lexsort((places, ~is_sure))
-
-
-def _banned(corpus: Corpus, settings: TrainSettings) -> Array:
-    nothing = np.zeros(len(corpus.words), bool)
-    if not settings.ban:
-        return nothing
-    words, tokenizer = Vocabulary(corpus.words, nothing), Tokenizer(settings.preparation)
-    return banned_columns(words, corpus.words, settings.ban, tokenizer)
 
 
 def _best_classes(
@@ -173,7 +154,7 @@ def _best_classes(
         pulled = inside + prior * size, size + prior * size, outside + prior * others
         found = Rates(*pulled, others + prior * others).log_likelihood()
         is_better = (inside * others > outside * size) & (found > scores[terms])
-        if with_copies.class_sizes[number] > _TINY_CLASS:
+        if with_copies.class_sizes[number] > TINY_CLASS:
             is_better &= with_copies.documents.of_class(number)[terms] > 1
         better = terms[is_better]
         scores[better] = found[is_better]

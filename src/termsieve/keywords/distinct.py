@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from termsieve.keywords.candidates import Counted
-from termsieve.keywords.roles import Lexicon, Role, Stemmer, function_words
+from termsieve.keywords.candidates import Candidates
+from termsieve.keywords.roles import Role, Stemmer, function_words
 from termsieve.support.arrays import Array
 from termsieve.text.corpus import Corpus
 
@@ -31,10 +31,13 @@ class Thinner:
     `everywhere` are words so common that they add nothing to a name: "Emirates lounge".
     """
 
-    def __init__(self, corpus: Corpus, counted: Counted, lexicon: Lexicon, everywhere: Array):
+    def __init__(self, corpus: Corpus, candidates: Candidates, everywhere: Array) -> None:
+        lexicon = candidates.lexicon
         self._written = corpus.written or corpus.words
-        self._words, self._by_term = counted.words, counted.matrix.tocsc()
-        self._roles, self._stemmer = lexicon.roles, Stemmer(lexicon.languages)
+        self._words = candidates.words
+        self._by_term = candidates.matrix.tocsc()
+        self._roles = lexicon.roles
+        self._stemmer = Stemmer(lexicon.languages)
         self._function_words = set[str]().union(*map(function_words, lexicon.languages))
         self._everywhere = set(self._stemmer(self._written.take(everywhere).tolist()))
 

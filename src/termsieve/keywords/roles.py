@@ -58,32 +58,44 @@ class Lexicon(NamedTuple):
     languages: list[str]  # their codes, the main one first
 
 
-def lexicon_of(corpus: Corpus, targets: Targets, language: str | None) -> Lexicon:
-    """Give each word of a corpus its role. Without a language, it is found from the words."""
+def lexicon_of(corpus: Corpus, targets: Targets, language: str | None, fewest: int) -> Lexicon:
+    """Give a role to each word that occurs `fewest` times; a rarer one may stand nowhere.
+
+    Without a language, it is found from the words.
+    """
     written = corpus.written or corpus.words
     uses = np.bincount(corpus.tokens.numbers, minlength=len(written))
-    is_sign, words = are_signs(written.initials()), written.tolist()
+    is_sign, is_field = are_signs(written.initials()), is_field_value(written)
     languages, coverage = _languages(written, np.where(is_sign, 0, uses))
     languages = list(dict.fromkeys([language, *languages] if language else languages))
-    roles = np.full(len(words), Role.CONTENT, np.uint8)
+
+    common = np.flatnonzero(uses >= fewest)
+    words = written.take(common).tolist()
+    roles = np.full(len(written), Role.SIGN, np.uint8)
+    roles[common] = _roles_in(words, languages)
     if coverage < _WELL_COVERED:
-        roles[_unlisted_function_words(corpus, targets, uses)] = Role.FUNCTION
+        roles[_unlisted_function_words(corpus, targets, np.where(is_sign, 0, uses))] = Role.FUNCTION
+    roles[_before_hyphens(corpus, uses) & (roles == Role.CONTENT)] = Role.NEGATION
+    roles[is_sign] = Role.SIGN
+    # A hyphen and a clitic such as 's join the words of a phrase.
+    roles[common[np.array([word[0] in "-'" for word in words], bool)]] = Role.FUNCTION
+    roles[is_field & (uses >= fewest)] = Role.FIELD
+    has_digit = np.zeros(len(written), bool)
+    has_digit[common] = [not word.isalpha() and any(map(str.isdecimal, word)) for word in words]
+    return Lexicon(roles, has_digit & ~is_field, languages)
+
+
+def _roles_in(words: list[str], languages: list[str]) -> Array:
+    roles = np.full(len(words), Role.CONTENT, np.uint8)
+    is_letter = [len(word) == 1 and word < _AFTER_ALPHABETS for word in words]
+    roles[np.array(is_letter, bool)] = Role.FUNCTION
     for code in reversed(languages):
         entry = _table().get(code, {})
         negation = Role.LATE_NEGATION if entry.get("follows") else Role.NEGATION
-        roles[_among(written, function_words(code), code)] = Role.FUNCTION
-        roles[_among(written, entry.get("negations", "").split(), code)] = negation
-    roles[_before_hyphens(corpus, uses) & (roles == Role.CONTENT)] = Role.NEGATION
-    is_letter = np.array([len(word) == 1 and word < _AFTER_ALPHABETS for word in words], bool)
-    roles[is_letter & (roles == Role.CONTENT)] = Role.FUNCTION
+        roles[_among(words, function_words(code), code)] = Role.FUNCTION
+        roles[_among(words, entry.get("negations", "").split(), code)] = negation
     roles[np.array([word.isdecimal() for word in words], bool)] = Role.NUMBER
-    roles[is_sign] = Role.SIGN
-    # A hyphen and a clitic such as 's join the words of a phrase.
-    roles[np.array([word[0] in "-'" for word in words], bool)] = Role.FUNCTION
-    has_digit = [not word.isalpha() and any(map(str.isdecimal, word)) for word in words]
-    is_field = is_field_value(written)
-    roles[is_field] = Role.FIELD
-    return Lexicon(roles, np.array(has_digit, bool) & ~is_field, languages)
+    return roles
 
 
 @cache
@@ -126,7 +138,7 @@ def _unlisted_function_words(corpus: Corpus, targets: Targets, uses: Array) -> A
 def _before_hyphens(corpus: Corpus, uses: Array) -> Array:
     """Mark the short words that nearly always have a hyphen after them."""
     numbers = corpus.tokens.numbers
-    before = np.flatnonzero(np.isin(numbers[1:], corpus.words.places_of("-")))
+    before = np.flatnonzero(numbers[1:] == corpus.words.places_of("-").max(initial=-1))
     is_short = np.diff(corpus.words.offsets) <= _SHORT + 1
     return is_short & (np.bincount(numbers[before], minlength=len(uses)) > _CLOSE * uses + 1)
 
@@ -153,11 +165,11 @@ def _languages(words: StringArray, uses: Array) -> tuple[list[str], float]:
         left = {word: share for word, share in left.items() if word not in known}
 
 
-def _among(words: StringArray, listed: Iterable[str], code: str) -> Array:
+def _among(words: list[str], listed: Iterable[str], code: str) -> Array:
     """Mark the words that are listed, in any spelling that the language takes as the same."""
     tokenizer = Tokenizer(prepare(language=code, stemmer="none"))
     known = set(_read(list(listed), tokenizer)) - {""}
-    return np.array([word in known for word in _read(words.tolist(), tokenizer)], bool)
+    return np.array([word in known for word in _read(words, tokenizer)], bool)
 
 
 def _read(words: list[str], tokenizer: Tokenizer) -> list[str]:

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import gammaln
 
 from termsieve.counts.targets import Targets
 from termsieve.scores.counts import ratio
@@ -79,12 +80,14 @@ def tests_that_count(documents: Array, sizes: Array, others: Array) -> int:
 
 def _least_p(having: Array, size: Array, others: Array) -> Array:
     """Return the p-value of a term whose texts are in the class, as far as there is room."""
-    from scipy.stats import hypergeom
-
     having, size, others = map(np.rint, (having, size, others))
-    return np.asarray(
-        np.exp(hypergeom.logpmf(np.minimum(having, size), size + others, size, having))
-    )
+    inside = np.minimum(having, size)
+    ways = _log_ways(size, inside) + _log_ways(others, having - inside)
+    return np.asarray(np.exp(ways - _log_ways(size + others, having)))
+
+
+def _log_ways(whole: Array, part: Array) -> Array:
+    return np.asarray(gammaln(whole + 1) - gammaln(part + 1) - gammaln(whole - part + 1))
 
 
 def p_if_tested(rates: Rates, tests: int) -> Array:

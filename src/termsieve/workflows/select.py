@@ -39,7 +39,6 @@ from termsieve.workflows.select_rows import (
     group_names,
     read_rows,
     split_by_group,
-    with_copies_unweighted,
     without_markup,
 )
 from termsieve.workflows.select_terms import (
@@ -244,16 +243,8 @@ def _from_rows(
     notes: list[str] = []
     if by:
         datasets, notes = split_by_group(rows)
-    groups, copies = {}, {}
-    for group, dataset in datasets.items():
-        distinct = dataset if listing.keep_copies else with_copies_unweighted(dataset)
-        is_counted = distinct.targets.weights > 0
-        copies[group] = None if listing.keep_copies else int((~is_counted).sum())
-        if not listing.keywords:
-            distinct = distinct.take(np.flatnonzero(is_counted)).in_fixed_order()
-        groups[group] = TrainingData(distinct)
+    groups = {group: TrainingData(dataset) for group, dataset in datasets.items()}
     found = find_terms(groups, listing, rows.dataset if by else None)
-    found = {group: replace(own, copies=copies[group]) for group, own in found.items()}
     return _term_list(found, listing, name, read_options, rows, by, notes)
 
 

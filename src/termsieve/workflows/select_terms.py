@@ -1,14 +1,16 @@
 """One list of terms for one set of rows: keywords, or the choice of a method."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
 from termsieve.counts.matrices import in_several_groups
 from termsieve.counts.table import CountTable
+from termsieve.keywords.candidates import Candidates, find_candidates
 from termsieve.keywords.choice import Contrast, Keywords
 from termsieve.keywords.significance import LEVEL, Rates, discovery_level, length_ratios
 from termsieve.scores.ranking import leanings
@@ -19,7 +21,7 @@ from termsieve.streaming.sampling import ClassCounts, Sampling
 from termsieve.support.arrays import Array, Matrix
 from termsieve.support.errors import InputError
 from termsieve.support.memory import MemoryCost
-from termsieve.support.parallel import stage, thread_limit
+from termsieve.support.parallel import parallel_map, stage, thread_limit
 from termsieve.text.counting import commonest_matches
 from termsieve.text.inputs import as_texts
 from termsieve.text.tokenizer import Tokenizer
@@ -33,6 +35,7 @@ from termsieve.training.train import warn_if_fewer
 from termsieve.training.trainer import SelectedTerms, Trainer, TrainingData
 from termsieve.training.tuning import tune
 from termsieve.workflows.counts import listed
+from termsieve.workflows.select_rows import with_copies_unweighted
 from termsieve.workflows.term_uses import find_uses
 
 Row = dict[str, Any]
@@ -97,31 +100,56 @@ def make_listing(
 def find_terms(
     groups: dict[Any, TrainingData], listing: Listing, whole: Dataset | None = None
 ) -> dict[Any, Found]:
-    """List the terms of each group's rows, in which copies have no weight.
+    """List the terms of each group's rows.
 
     A lone group is named None. Several are part of the `whole`, which helps to order their terms.
     """
     if not listing.keywords:
         return {name: _run_method(data, listing, len(groups)) for name, data in groups.items()}
-    contrasts, private = {}, {}
     with stage("Counting terms"):
-        for name, data in groups.items():
-            rows = data.dataset
-            private[name] = _private_words(rows)
-            hidden = private[name] & listing.private
-            contrasts[name] = Contrast(rows.corpus, rows.targets, listing.settings, hidden)
-    p = np.concatenate([contrast.strongest_p for contrast in contrasts.values()])
-    level = discovery_level(p, sum(contrast.tests for contrast in contrasts.values()))
-    likely = set()
-    if whole is not None:
-        nothing = np.zeros(len(whole.corpus.words), bool)
-        likely = Contrast(whole.corpus, whole.targets, listing.settings, nothing).sure_terms()
+        scored = {name: _scored(data, listing) for name, data in groups.items()}
+        likely = (
+            set() if whole is None else _scored(TrainingData(whole), listing).contrast.sure_terms()
+        )
+    contrasts = [each.contrast for each in scored.values()]
+    p = np.concatenate([contrast.strongest_p for contrast in contrasts])
+    level = discovery_level(p, sum(contrast.tests for contrast in contrasts))
     found = {}
-    for name, data in groups.items():
+    for name, (data, copies, contrast) in scored.items():
         k = _keywords_wanted(listing, len(data.dataset.targets.classes), name is not None)
-        chosen = contrasts[name].keywords(k, level, name or "", likely)
-        found[name] = _of_keywords(chosen, k, contrasts[name], level, data, listing, private[name])
+        chosen = contrast.keywords(k, level, name or "", likely)
+        found[name] = replace(
+            _of_keywords(chosen, k, contrast, level, data, listing), copies=copies
+        )
     return found
+
+
+class _Scored(NamedTuple):
+    data: TrainingData  # in which copies have no weight
+    copies: int | None
+    contrast: Contrast
+
+
+def _scored(data: TrainingData, listing: Listing) -> _Scored:
+    """Count the candidates while the copies are found, which takes as long."""
+    rows, settings = data.dataset, listing.settings
+
+    def count() -> Candidates:
+        hidden = _private_words(rows) if listing.private else None
+        return find_candidates(rows.corpus, rows.targets, settings, hidden)
+
+    jobs: list[Callable[[], Any]] = [count, partial(_copies_unweighted, data, listing)]
+    candidates, (data, copies) = parallel_map(lambda job: job(), jobs)
+    contrast = Contrast(rows.corpus, data.dataset.targets, candidates, settings.limits)
+    return _Scored(data, copies, contrast)
+
+
+def _copies_unweighted(data: TrainingData, listing: Listing) -> tuple[TrainingData, int | None]:
+    """Take the weight from copies, and count them. A sample's copies cannot be known."""
+    if listing.keep_copies or data.dataset.rows_per_weight is not None:
+        return data, None
+    dataset = with_copies_unweighted(data.dataset)
+    return TrainingData(dataset), int((dataset.targets.weights == 0).sum())
 
 
 def _of_keywords(
@@ -131,7 +159,6 @@ def _of_keywords(
     level: float,
     data: TrainingData,
     listing: Listing,
-    private: Array,
 ) -> Found:
     """Put the forced terms first, and count and test all terms on every row."""
     dataset, settings = data.dataset, listing.settings
@@ -152,7 +179,7 @@ def _of_keywords(
     columns = term_columns(vocabulary, terms.scores, table, numbers)
     columns["could_be_chance"] = (contrast.p_of(_rates(columns), numbers) > level).tolist()
     columns["repeats_name"] = [False] * len(forced) + chosen.is_name[kept].tolist()
-    found = _described(vocabulary, columns, table, listing, dataset, counts, private)
+    found = _described(vocabulary, columns, table, listing, dataset, counts)
     if settings.k == "auto":
         found = replace(found, rows=_sure(found.rows), shareable=_sure(found.shareable))
     return replace(found, languages=contrast.lexicon.languages)
@@ -160,6 +187,10 @@ def _of_keywords(
 
 def _run_method(data: TrainingData, listing: Listing, groups: int) -> Found:
     """List the terms that the method chooses from rows in memory, or from a sample of them."""
+    data, copies = _copies_unweighted(data, listing)
+    if data.dataset.rows_per_weight is None:
+        counted = data.dataset.take(np.flatnonzero(data.dataset.targets.weights))
+        data = TrainingData(counted.in_fixed_order())
     settings, dataset = listing.settings, data.dataset
     with thread_limit(data.threads):
         if settings.k == "auto":
@@ -169,7 +200,8 @@ def _run_method(data: TrainingData, listing: Listing, groups: int) -> Found:
     warn_if_fewer(settings, len(terms))
     counts = terms.counts_in(dataset.corpus)
     table = data.table_of(terms)
-    return _of_method(terms.vocabulary, terms.scores, table, listing, dataset, counts, groups)
+    found = _of_method(terms.vocabulary, terms.scores, table, listing, dataset, counts, groups)
+    return replace(found, copies=copies)
 
 
 def run_filter(parts: Partitions, listing: Listing, room: int) -> Found:
@@ -235,8 +267,7 @@ def _of_method(
         return Found(rows, shareable, _classes(table), round(table.n))
     tests = len(dataset.corpus.words) * len(dataset.targets.classes) * groups
     columns["could_be_chance"] = (_rates(columns).fisher_p() * tests >= LEVEL).tolist()
-    private = _private_words(dataset)
-    return _described(vocabulary, columns, table, listing, dataset, counts, private)
+    return _described(vocabulary, columns, table, listing, dataset, counts)
 
 
 _OF_TEXTS = ("matches", "written", "examples")
@@ -250,7 +281,6 @@ def _described(
     listing: Listing,
     dataset: Dataset,
     counts: Matrix,
-    private: Array,
 ) -> Found:
     """Add what the texts tell of the terms: their forms, their examples, and their privacy."""
     corpus, preparation = dataset.corpus, listing.settings.preparation
@@ -258,6 +288,7 @@ def _described(
     matches = commonest_matches(vocabulary, corpus)
     rows = _as_rows(columns | {"matches": matches} | uses, listing)
 
+    private = _private_words(dataset)
     private_words = Vocabulary(corpus.words.take(np.flatnonzero(private)), private[private] ^ True)
     tokenizer = Tokenizer(preparation)
 
