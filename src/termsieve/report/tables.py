@@ -1,8 +1,6 @@
 """Output as aligned tables, CSV or JSON, and shared wording. Users' text stays text in each."""
 
 import codecs
-import csv
-import io
 import re
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
@@ -93,14 +91,6 @@ def escape_formula(text: str) -> str:
     return "'" + text if is_formula else text
 
 
-class _LineFeeds:
-    def __init__(self, text: io.StringIO) -> None:
-        self._write = text.write
-
-    def write(self, line: str) -> None:
-        self._write(line[:-2] + "\n")
-
-
 def p_text(p: float) -> str:
     """Format a p-value."""
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
@@ -132,18 +122,30 @@ def _shown(value: Any) -> str:
 
 
 def _csv(rows: list[Row]) -> str:
+    """Write rows as RFC 4180 says. By columns, this is several times as fast as `csv.writer`."""
     columns = [_csv_cells(values) for values in zip(*rows, strict=True)]
-    text = io.StringIO()
-    # Only a CRLF line end makes the writer quote both kinds of line break.
-    writer = csv.writer(_LineFeeds(text))
-    writer.writerows(zip(*columns, strict=True))
-    return text.getvalue()
+    if len(columns) == 1:  # a blank line would be no row
+        columns = [[cell or '""' for cell in columns[0]]]
+    return "\n".join([*map(",".join, zip(*columns, strict=True)), ""])
 
 
-def _csv_cells(values: Sequence[Any]) -> list[Any]:
-    cells = ["|".join(map(str, value)) if type(value) is list else value for value in values]
-    safe = {cell: escape_formula(cell) for cell in set(cells) if type(cell) is str}
-    return [safe.get(cell, cell) for cell in cells]
+def _csv_cells(values: Sequence[Any]) -> list[str]:
+    kinds = set(map(type, values))
+    if kinds <= {int, float}:
+        return list(map(repr, values))
+    if kinds <= {str, type(None)}:
+        written = {value: _csv_cell(value) for value in set(values)}
+        return list(map(written.__getitem__, values))
+    return list(map(_csv_cell, values))
+
+
+def _csv_cell(value: Any) -> str:
+    if type(value) is list:
+        value = "|".join(map(str, value))
+    text = escape_formula(value) if type(value) is str else "" if value is None else str(value)
+    if "," in text or '"' in text or "\n" in text or "\r" in text:
+        return '"' + text.replace('"', '""') + '"'
+    return text
 
 
 def one_line(text: str) -> str:
