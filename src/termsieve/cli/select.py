@@ -1,6 +1,7 @@
 """The command that lists the terms which mark each class."""
 
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -55,6 +56,7 @@ def select(
     from termsieve.workflows.select_terms import make_listing
 
     listing = make_listing(learning.given_choices(given), examples, keep_copies, private)
+    listing = replace(listing, may_be_shared=private)
     inherit = not learning.sets_text_options(given)
     found = select_from_files(data, read_options, listing, resources, by, inherit)
     if private:

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
+from importlib import import_module
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,6 +60,7 @@ class Listing:
     examples: int
     keep_copies: bool
     private: bool  # no keyword may be somebody's details
+    may_be_shared: bool = True  # whether `TermList.without_texts` may be called
 
 
 @dataclass(frozen=True)
@@ -135,11 +138,13 @@ def _scored(data: TrainingData, listing: Listing) -> _Scored:
     rows, settings = data.dataset, listing.settings
 
     def count() -> Candidates:
-        hidden = _private_words(rows) if listing.private else None
+        words = Vocabulary(rows.corpus.words, np.zeros(len(rows.corpus.words), bool))
+        hidden = private_terms(words, rows) if listing.private else None
         return find_candidates(rows.corpus, rows.targets, settings, hidden)
 
-    jobs: list[Callable[[], Any]] = [count, partial(_copies_unweighted, data, listing)]
-    candidates, (data, copies) = parallel_map(lambda job: job(), jobs)
+    jobs: list[Callable[[], Any]] = [partial(_copies_unweighted, data, listing), count]
+    jobs.append(partial(import_module, "scipy.stats"))  # which the tests need; it is slow to load
+    (data, copies), candidates, _ = parallel_map(lambda job: job(), jobs)
     contrast = Contrast(rows.corpus, data.dataset.targets, candidates, settings.limits)
     return _Scored(data, copies, contrast)
 
@@ -288,20 +293,7 @@ def _described(
     matches = commonest_matches(vocabulary, corpus)
     rows = _as_rows(columns | {"matches": matches} | uses, listing)
 
-    private = _private_words(dataset)
-    private_words = Vocabulary(corpus.words.take(np.flatnonzero(private)), private[private] ^ True)
-    tokenizer = Tokenizer(preparation)
-
-    def public(forms: list[str]) -> list[str]:
-        found = private_words.matcher.count(*tokenizer.read(as_texts(forms))) if forms else None
-        return [] if found is None else np.array(forms)[np.diff(found.offsets) == 0].tolist()
-
-    is_shared = in_several_groups(counts, np.arange(len(dataset)), dataset.groups)
-    shareable = []
-    for row, shared in zip(rows, is_shared, strict=True):
-        if shared and (row["kind"] in ("part", "field") or public([row["term"]])):
-            forms = {"written": public(row["written"]), "matches": public(row["matches"])}
-            shareable.append(_labelled(row | forms | {"examples": []}, listing))
+    shareable = _shareable(rows, vocabulary, dataset, listing) if listing.may_be_shared else []
     classes = dataset.targets.classes.tolist()
     return Found(
         rows,
@@ -314,10 +306,28 @@ def _described(
     )
 
 
-def _private_words(dataset: Dataset) -> Array:
-    words = Vocabulary(dataset.corpus.words, np.zeros(len(dataset.corpus.words), bool))
-    counts = words.counts_in(dataset.corpus)
-    is_rare = np.bincount(counts.indices, minlength=len(words)) < _FEWEST_SHAREABLE
+def _shareable(
+    rows: list[Row], vocabulary: Vocabulary, dataset: Dataset, listing: Listing
+) -> list[Row]:
+    """Return the rows without examples, and without terms and forms that are private."""
+    forms = sorted({form for row in rows for form in row["written"] + row["matches"]})
+    words, tokens = Tokenizer(listing.settings.preparation).read(as_texts(forms))
+    of_forms = Vocabulary(words, np.zeros(len(words), bool))
+    private_before = np.append(0, private_terms(of_forms, dataset)[tokens.numbers].cumsum())
+    public = set(compress(forms, np.diff(private_before[tokens.offsets]) == 0))
+    shareable = []
+    for row in compress(rows, ~private_terms(vocabulary, dataset)):
+        kept = {name: [f for f in row[name] if f in public] for name in ("written", "matches")}
+        if row["kind"] != "part":  # a rare form of a common stem may be a name
+            kept = {name: own[:1] for name, own in kept.items()}
+        label = _labelled(row | kept, listing)["label"] if row["kind"] == "part" else row["label"]
+        shareable.append(row | kept | {"label": label, "examples": []})
+    return shareable
+
+
+def private_terms(terms: Vocabulary, dataset: Dataset) -> Array:
+    counts = terms.counts_in(dataset.corpus)
+    is_rare = np.bincount(counts.indices, minlength=len(terms)) < _FEWEST_SHAREABLE
     return np.asarray(is_rare | ~in_several_groups(counts, np.arange(len(dataset)), dataset.groups))
 
 
