@@ -43,7 +43,8 @@ def test_examples_run(page, cli, example, example_file, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     shutil.copy(example_file, "support.csv")
-    (texts, labels), counter = example, ts.TermVectorizer()
+    texts, labels = example
+    counter = ts.TermVectorizer()
     model = ts.TermClassifier(50).fit(texts, labels).model_
     model.save("model.json")
     model.export("classifier.py")

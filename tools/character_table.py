@@ -51,7 +51,8 @@ def fold_case(character):
 
 
 def fold(character, lowercase):
-    text, previous = character, None
+    text = character
+    previous = None
     while text != previous and character not in KEPT_AS_SIGNS:
         previous = text
         text = unicodedata2.normalize("NFKC", text).translate(ETHIOPIC_ROWS)

@@ -6,7 +6,8 @@ from termsieve.selectors.filters import FilterMethod
 from termsieve.selectors.registry import METHODS
 
 PAGE = Path(__file__).parents[1] / "docs" / "filters.md"
-START, END = "<!-- written by tools/method_reference.py -->", "<!-- end -->"
+START = "<!-- written by tools/method_reference.py -->"
+END = "<!-- end -->"
 
 
 def table(header: list[str], rows: list[list[str]]) -> str:
@@ -17,7 +18,7 @@ def updated(page: str) -> str:
     filters = [method for method in METHODS.values() if isinstance(method, FilterMethod)]
     scores = [
         [
-            f"`{m.name}`{' †' * bool(m.unconfirmed)}",
+            f"`{m.name}` †" if m.unconfirmed else f"`{m.name}`",
             m.summary,
             m.definition,
             m.over_classes,

@@ -55,7 +55,9 @@ for command in (
     app.add_command(command)
 
 
-_UNUSABLE, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
+_UNUSABLE = 2
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
 
 
 def main() -> NoReturn:
@@ -73,7 +75,8 @@ def main() -> NoReturn:
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command in this process, print its notes and errors, and return its exit status."""
-    log, notes = logging.getLogger("termsieve"), _Notes()
+    log = logging.getLogger("termsieve")
+    notes = _Notes()
     log.setLevel(logging.INFO)
     log.addHandler(notes)
     try:

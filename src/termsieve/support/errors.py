@@ -48,7 +48,9 @@ def one_convergence_warning() -> Iterator[None]:
 
     Warning filters belong to the process, so enter this outside any threads.
     """
-    start, show, stopped = "Liblinear failed to converge", warnings.showwarning, False
+    start = "Liblinear failed to converge"
+    show = warnings.showwarning
+    stopped = False
 
     def note(message: Warning | str, *where: Any, **more: Any) -> None:
         nonlocal stopped

@@ -8,7 +8,8 @@ from termsieve.support.compiled import kernel, unsigned
 
 def hash_strings(data: Array, starts: Array, ends: Array, seed: int) -> Array:
     """Return the hash of each byte string `data[start:end]`."""
-    hashes, view = np.empty(len(starts), np.uint64), data.view()
+    hashes = np.empty(len(starts), np.uint64)
+    view = data.view()
     view.flags.writeable = False  # one type, so one compilation
     _hash(view, starts.astype(np.int64), ends.astype(np.int64), seed, hashes)
     return hashes
@@ -25,14 +26,16 @@ def hash_column(strings: ArrowArray, seed: int) -> Array:
 @kernel
 def _hash(data: Array, starts: Array, ends: Array, seed: int, hashes: Array) -> None:
     for string in range(len(starts)):
-        at, end = starts[string], ends[string]
+        at = starts[string]
+        end = ends[string]
         state = _mixed(unsigned(seed) << unsigned(32) ^ unsigned(end - at))
         while at + 8 <= end:
             eight = unsigned(0)
             for place in range(8):  # which the compiler turns into a single load
                 eight |= unsigned(data[unsigned(at) + unsigned(place)]) << unsigned(8 * place)
             state = (state ^ eight) * unsigned(0xBF58476D1CE4E5B9)
-            state, at = state ^ state >> unsigned(29), at + 8
+            state = state ^ state >> unsigned(29)
+            at = at + 8
         for place in range(end - at):
             state ^= unsigned(data[unsigned(at + place)]) << unsigned(8 * place)
         hashes[string] = _mixed(state)

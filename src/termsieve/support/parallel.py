@@ -55,7 +55,8 @@ def thread_count(n_jobs: int | None = None) -> int:
 @contextmanager
 def thread_limit(n_jobs: int | None) -> Iterator[_Budget]:
     """Keep all the work inside the block, however deeply nested, to this many threads."""
-    threads, budget = thread_count(n_jobs), _budget.get()
+    threads = thread_count(n_jobs)
+    budget = _budget.get()
     if budget is None or threads < budget.threads:
         budget = _Budget(threads, Semaphore(threads - 1))
     token = _budget.set(budget)
@@ -125,7 +126,8 @@ def even_ranges(offsets: "Array", pieces: int) -> list[tuple[int, int]]:
     rows = len(offsets) - 1
     if pieces <= 1 or rows <= 1:
         return [(0, rows)]
-    first, size = int(offsets[0]), int(offsets[-1] - offsets[0])
+    first = int(offsets[0])
+    size = int(offsets[-1] - offsets[0])
     marks = [first + size * piece // pieces for piece in range(1, pieces)]
     return list(pairwise(sorted({0, rows, *offsets.searchsorted(marks).tolist()})))
 
