@@ -1,12 +1,16 @@
 """Positions in explanations, against texts whose pieces are known."""
 
 import json
+from itertools import product
 
 import naive
 import pytest
 from handmade import AWKWARD, handmade, terms_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+from termsieve.model import file
+from termsieve.model.model import Model
 
 
 def marked(text, terms, **options):
@@ -136,3 +140,36 @@ def test_every_occurrence_is_found_and_holds_its_term(texts):
                     assert naive.occurrences(term.term, term.kind, inside)
                 elif term.term.strip("*").isascii() and "\u0307" not in text:
                     assert naive.occurrences(f"*{term.term.strip('*')}*", "part", inside)
+
+
+@pytest.mark.parametrize(
+    "text", ["Müller-Ångström a1", "Иванов 007", "محمد علي", "ሰላም ዓለም", "김철수 山田", "नमस्ते d'Arc"]
+)
+def test_parts_of_one_to_five_characters_are_saved_counted_and_placed(text):
+    lowered = text.lower().translate(str.maketrans("0123456789", "#" * 10))
+    expected = {}
+    for word in naive.words(text):
+        word = word.translate(str.maketrans("0123456789", "#" * 10))
+        first = lowered.index(word) if len(word) > 1 else lowered.rindex(word)
+        for start, size in product(range(len(word)), range(1, 6)):
+            if (stop := start + size) <= len(word):
+                starts = ["*", ""] if start == 0 else ["*"]
+                ends = ["*", ""] if stop == len(word) else ["*"]
+                for before, after in product(starts, ends):
+                    name = before + word[start:stop] + after
+                    expected.setdefault(name, []).append((first + start, first + stop))
+    model = Model(file.decode(handmade([(name, "part") for name in expected]).to_bytes(), "it"))
+    found = model.explain(text).terms
+    assert {term.term: list(term.positions) for term in found} == expected
+    assert all(term.count == len(term.positions) and term.kind == "part" for term in found)
+
+
+def test_split_identifiers_are_placed_in_the_text_as_it_was_written():
+    words = ["parse", "http", "response2", "xml", "état", "user", "id"]
+    text = "parseHTTPResponse2Xml maxÉtat user_id"
+    terms = [(word, "word") for word in words]
+    found = handmade(terms, split_identifiers=True).explain(text).terms
+    assert {t.term: [text[a:b].lower() for a, b in t.positions] for t in found} == {
+        word: [word] for word in words
+    }
+    assert not handmade(terms).explain(text).terms

@@ -1,7 +1,7 @@
 """Explanations of predictions: how much each term contributed to a score."""
 
 import struct
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Any
@@ -12,6 +12,7 @@ from termsieve.report import highlight
 from termsieve.report.highlight import escaped
 from termsieve.text.inputs import BREAK
 
+_PAIR = struct.Struct("=II")
 _MOST_TERMS = 20  # in the table of `to_html`
 _MOST_HIGHLIGHTED = 100_000  # characters
 
@@ -37,7 +38,25 @@ class Contribution(msgspec.Struct, frozen=True, gc=False):
         return tuple(self._pairs())
 
     def _pairs(self) -> Iterator[tuple[int, int]]:
-        return struct.iter_unpack("=II", self._packed)
+        return _PAIR.iter_unpack(self._packed)
+
+
+class _TermData(msgspec.Struct, gc=False):
+    term: str
+    kind: str
+    count: int
+    contribution: float
+    positions: Any
+
+
+def _term_data(term: Contribution, positions: Any) -> _TermData:
+    return _TermData(term.term, term.kind, term.count, term.contribution, positions)
+
+
+def _encoded_positions(packed: bytes) -> Any:
+    if len(packed) == _PAIR.size:  # as most are
+        return (_PAIR.unpack(packed),)
+    return msgspec.Raw(msgspec.json.encode(tuple(_PAIR.iter_unpack(packed))))
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,24 +78,18 @@ class Explanation:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, as `predict --explain --format json` writes it. The text is left out."""
-        return self._as_data(lambda term: [list(position) for position in term.positions])
+        terms = [
+            msgspec.structs.asdict(_term_data(term, [list(pair) for pair in term._pairs()]))
+            for term in self.terms
+        ]
+        return self._as_data(terms)
 
     def to_json(self) -> bytes:
         """`to_dict` as JSON, in far less memory for a long text."""
-        encode = msgspec.json.encode
-        return encode(self._as_data(lambda term: msgspec.Raw(encode(term.positions))))
+        terms = [_term_data(term, _encoded_positions(term._packed)) for term in self.terms]
+        return msgspec.json.encode(self._as_data(terms))
 
-    def _as_data(self, positions: Callable[[Contribution], Any]) -> dict[str, Any]:
-        terms = [
-            {
-                "term": term.term,
-                "kind": term.kind,
-                "count": term.count,
-                "contribution": term.contribution,
-                "positions": positions(term),
-            }
-            for term in self.terms
-        ]
+    def _as_data(self, terms: list[Any]) -> dict[str, Any]:
         return {
             "label": self.label,
             "probability": self.probability,

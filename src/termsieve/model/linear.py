@@ -141,16 +141,24 @@ class StoredLinear(msgspec.Struct, tag="linear", omit_defaults=True, forbid_unkn
         values: list[float] = []
         numbers: list[int] = []
         for term, row in enumerate(self.weights):
-            if isinstance(row, list) and len(row) == classes:
-                values += row
-                numbers += range(classes)
-            elif isinstance(row, dict) and 0 <= min(row or [0]) <= max(row or [0]) < classes:
+            if isinstance(row, dict):
                 values += row.values()
                 numbers += row
+            elif len(row) == classes:
+                values += row
+                numbers += range(classes)
             else:
                 raise ValueError(f"the weights of term {term + 1} do not match its classes")
         offsets = np.cumsum([0, *map(len, self.weights)])
-        weights = SparseRows(np.array(values, np.float64), np.array(numbers, np.int32), offsets)
+        if not (used := set(numbers)) <= set(range(classes)):
+            place = numbers.index(min(used - set(range(classes))))
+            term = int(offsets.searchsorted(place, "right"))
+            raise ValueError(f"the weights of term {term} do not match its classes")
+        weights = SparseRows(
+            np.fromiter(values, np.float64, len(values)),
+            np.fromiter(numbers, np.int32, len(numbers)),
+            offsets,
+        )
         bias = np.array(self.bias, np.float64)
         if max(np.abs(weights.values).max(initial=0), np.abs(bias).max()) > 1e100:
             raise ValueError("a weight is too large to compute with")

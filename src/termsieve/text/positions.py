@@ -13,7 +13,6 @@ from termsieve.support.arrays import Array, SparseRows
 from termsieve.text.automaton import KIND_MASK, Kind
 from termsieve.text.characters import tables_for
 from termsieve.text.inputs import Encoded, Texts
-from termsieve.text.ngrams import DIGIT, END, START
 from termsieve.text.settings import Preparation
 from termsieve.text.strings import StringArray, StringIndex, TokenIds
 from termsieve.text.tokenizer import Scanner, Tokenizer
@@ -21,7 +20,6 @@ from termsieve.text.tracing import Characters, Cleaned, continues
 from termsieve.text.vocabulary import Vocabulary
 
 _TAGS = range(0xE0020, 0xE0080)  # they spell a region after a flag
-_DIGITS = str.maketrans("0123456789", DIGIT * 10)
 _TOKENS_AT_ONCE = 1 << 16
 
 # For each occurrence: its first token, its column, and its start and end in the scanner's output.
@@ -33,7 +31,8 @@ class Placed:
 
     def __init__(self, given: Texts, preparation: Preparation, tokenizer: Tokenizer) -> None:
         self._cleaned = Cleaned(given.encoded(), preparation)
-        texts, tables = self._cleaned.texts, tables_for(preparation)
+        texts = self._cleaned.texts
+        tables = tables_for(preparation)
         self._characters = Characters(texts)
         self._clinging = _clinging_runs(texts, self._characters.offsets, preparation)
         # Only differences from the first offset are used, so 32 bits may wrap around.
@@ -71,7 +70,8 @@ def positions_of(vocabulary: Vocabulary, placed: Placed, counts: SparseRows) -> 
     owners = np.arange(len(counts.offsets) - 1).repeat(np.diff(counts.offsets))
     cells = owners * len(vocabulary) + counts.columns
     firsts = counts.values.cumsum(dtype=np.int64) - counts.values
-    pairs, filled = np.empty((counts.values.sum(), 2), np.uint32), firsts.copy()
+    pairs = np.empty((counts.values.sum(), 2), np.uint32)
+    filled = firsts.copy()
     for tokens, columns, starts, ends in _occurrences(vocabulary, placed):
         rows = placed.tokens.offsets.searchsorted(tokens, "right") - 1
         spans = placed.origins(rows, starts, ends)
@@ -79,13 +79,12 @@ def positions_of(vocabulary: Vocabulary, placed: Placed, counts: SparseRows) -> 
         order = np.argsort(entries, kind="stable")
         order = order[spans[order, 0] >= 0]
         entries = entries[order]
-        pairs[filled[entries] + np.arange(len(order)) - entries.searchsorted(entries)] = spans[
-            order
-        ]
+        earlier = np.arange(len(order)) - entries.searchsorted(entries)
+        pairs[filled[entries] + earlier] = spans[order]
         filled += np.bincount(entries, minlength=len(filled))
-    packed = pairs.ravel().view(np.uint8).data
+    packed = pairs.tobytes()
     bounds = zip((8 * firsts).tolist(), (8 * filled).tolist(), strict=True)
-    return [packed[start:stop].tobytes() for start, stop in bounds]
+    return [packed[start:stop] for start, stop in bounds]
 
 
 @lru_cache(maxsize=8)
@@ -113,10 +112,10 @@ def _occurrences(vocabulary: Vocabulary, placed: Placed) -> Iterator[_Found]:
     columns, offsets = vocabulary.matcher.expand(placed.words)
     owners = np.arange(len(placed.words)).repeat(np.diff(offsets))
     # The bytes that each entry covers in its word; a whole word covers them all.
-    begins, stops = np.zeros(len(columns), np.int64), np.diff(placed.words.offsets)[owners] - 1
+    begins = np.zeros(len(columns), np.int64)
+    stops = np.diff(placed.words.offsets)[owners] - 1
     if len(parts := np.flatnonzero(vocabulary.is_part[columns])):
-        cuts = _cuts(owners[parts], vocabulary.terms.take(columns[parts]), placed.words)
-        begins[parts], stops[parts] = np.fromiter(cuts, (np.int64, 2), len(parts)).T
+        begins[parts], stops[parts] = vocabulary.matcher.part_spans(placed.words)
     entries_of_words = TokenIds(np.arange(len(columns)), offsets)
     phrases = vocabulary.matcher.phrases(placed.words, placed.tokens)
 
@@ -133,15 +132,3 @@ def _occurrences(vocabulary: Vocabulary, placed: Placed) -> Iterator[_Found]:
             found.append((at, row[at], placed.starts[at], placed.ends[at + length - 1]))
         tokens, own, starts, ends = map(np.concatenate, zip(*found, strict=True))
         yield tokens, own, starts, ends
-
-
-def _cuts(owners: Array, parts: StringArray, words: StringArray) -> Iterator[tuple[int, int]]:
-    """The bytes of each part in its word. A part that is listed again lies further on."""
-    previous, marked, spelled = -1, b"", words.tolist()
-    seen: dict[bytes, int] = {}
-    for owner, part in zip(owners.tolist(), parts.joined().encode().split(b"\0"), strict=False):
-        if owner != previous:
-            previous, seen = owner, {}
-            marked = (START + spelled[owner].translate(_DIGITS) + END).encode()
-        at = seen[part] = marked.index(part, seen.get(part, -1) + 1)
-        yield max(at - 1, 0), min(at - 1 + len(part), len(marked) - 2)

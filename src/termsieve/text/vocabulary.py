@@ -233,6 +233,20 @@ class Matcher:
         ]
         return Expansion.of(self._word_columns[known], TokenIds.join(parts))
 
+    def part_spans(self, words: StringArray) -> Array:
+        """The first byte and the end, in its word, of each part that `expand` lists: two rows."""
+        found, first = [], 0
+        for spans, offsets in cut_in_batches(words, self._part_lengths):
+            sizes = np.diff(words.offsets[first : first + len(offsets)]) - 1
+            first += len(sizes)
+            known = np.flatnonzero(self._parts.find(spans) >= 0)
+            owners = offsets.searchsorted(known, "right") - 1
+            # In the spans' buffer, each word has a mark of one byte on either side.
+            origins = (np.cumsum(sizes + 2) - sizes - 1)[owners]
+            ends = np.stack([spans.starts[known], spans.ends[known]])
+            found.append((ends - origins).clip(0, sizes[owners]))
+        return np.hstack(found)
+
     def _index_words(self, terms: StringArray, columns: Array) -> None:
         pieces, firsts = terms.take(columns).pieces()
         self._words = StringIndex(roomy=True)
@@ -256,10 +270,8 @@ class Matcher:
         self._part_columns = columns.astype(np.int32)
         data = parts.data[: parts.offsets[-1]]
         characters = np.append(0, np.cumsum(data & 0xC0 != 0x80))
-        lengths, is_prefix = (
-            np.diff(characters[parts.offsets]) - 1,
-            data[parts.offsets[:-1]] == ord(START),
-        )
+        lengths = np.diff(characters[parts.offsets]) - 1
+        is_prefix = data[parts.offsets[:-1]] == ord(START)
         self._part_lengths = PartLengths(
             shortest=int(lengths.min()) if len(lengths) else 1,
             longest=int(lengths[~is_prefix].max(initial=0)),
