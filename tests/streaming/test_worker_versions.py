@@ -1,5 +1,6 @@
 """Workers with another version of termsieve, or none, are refused."""
 
+import shutil
 import sys
 
 import pytest
@@ -28,7 +29,24 @@ def install(client):
 def test_an_address_is_checked(cli, client, install, example_file, version, said):
     install(version)
     call = "inspect", example_file, "--scheduler", client.scheduler.address
-    assert f"has {said}, but" in cli(*call, status=2).notes
+    assert f"has {said}" in cli(*call, status=2).notes
+
+
+def test_other_code_under_the_same_version_number_is_refused(client, tmp_path):
+    def move(folder):
+        import termsieve
+
+        termsieve.__path__[:] = [folder]
+
+    copy = shutil.copytree(ts.__path__[0], tmp_path / "copy", ignore=shutil.ignore_patterns("__py*"))
+    try:
+        client.run(move, str(copy))
+        Cluster(client)
+        (copy / "text" / "settings.py").write_text("TOKENIZER_VERSION = 9")
+        with pytest.raises(ts.InputError, match="same version"):
+            Cluster(client)
+    finally:
+        client.run(move, ts.__path__[0])
 
 
 def test_a_client_and_the_default_client_are_checked(client, install, example):

@@ -2,10 +2,12 @@
 
 import logging
 import warnings
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from termsieve.reading import Source
@@ -31,21 +33,28 @@ class Cluster:
         self.check_workers()
 
     def check_workers(self) -> None:
-        """Refuse workers with another version of termsieve, or none. Each is asked only once."""
+        """Refuse workers with another version of termsieve, or none. Each is asked only once.
+
+        Clones of different days may have one version number, so their code is compared too.
+        """
 
         def installed() -> str:  # local, so that it is sent by value and runs without termsieve
             try:
-                return f"termsieve {import_module('termsieve').__version__}"
+                package = import_module("termsieve")
             except ImportError:
                 return "no termsieve"
+            files = Path(package.__path__[0]).rglob("[a-z_]*.py")
+            sources = sorted(path.read_bytes().replace(b"\r\n", b"\n") for path in files)
+            return f"termsieve {package.__version__} (code {zlib.crc32(b''.join(sources)):08x})"
 
         if not (new := sorted(self.client.nthreads().keys() - self._checked)):
             return
+        own = installed()
         # A worker that has just left gives no answer, which is no reason to stop.
         for worker, found in self.client.run(installed, workers=new, on_error="ignore").items():
-            if found != installed():
+            if found != own:
                 raise InputError(
-                    f"The Dask worker {worker} has {found}, but this program has {installed()}; "
+                    f"The Dask worker {worker} has {found}, but this program has {own}; "
                     "install the same version on every worker."
                 )
             self._checked.add(worker)

@@ -24,7 +24,7 @@ from termsieve.training.settings import TrainSettings
 
 log = logging.getLogger("termsieve")
 
-_SHORTLIST = 5000  # of each part at least, which is the most that `auto` takes
+_SHORTLIST = 5000  # the fewest terms that are shortlisted, however little room there is
 # These look at a term's rank among all others, which one part cannot tell.
 _BY_RANK = ("hybrid", "intersection", "mean-rank", "igfss")
 
