@@ -38,7 +38,9 @@ def test_other_code_under_the_same_version_number_is_refused(client, tmp_path):
 
         termsieve.__path__[:] = [folder]
 
-    copy = shutil.copytree(ts.__path__[0], tmp_path / "copy", ignore=shutil.ignore_patterns("__py*"))
+    copy = shutil.copytree(
+        ts.__path__[0], tmp_path / "copy", ignore=shutil.ignore_patterns("__py*")
+    )
     try:
         client.run(move, str(copy))
         Cluster(client)

@@ -21,7 +21,8 @@ def fit_rbf(matrix: Matrix, targets: Targets, cost: float, gamma: float | None) 
     rows = np.flatnonzero(targets.weights)
     matrix = single_precision(matrix[rows])
     if gamma is None:
-        values, cells = matrix.data.astype(float), matrix.shape[0] * matrix.shape[1]
+        values = matrix.data.astype(float)
+        cells = matrix.shape[0] * matrix.shape[1]
         variance = (values**2).sum() / cells - (values.sum() / cells) ** 2
         gamma = float(significant(1 / (matrix.shape[1] * variance), 6)) if variance > 0 else 1.0
     machine = SVC(C=cost, gamma=gamma).fit(matrix, targets.codes[rows], targets.weights[rows])

@@ -41,8 +41,10 @@ class _Candidates(NamedTuple):
 
 def _fit(task: Task, options: RuleOptions) -> RuleList:
     require_one_label("rules", task.targets)
-    targets, matrix = task.targets, canonical(task.matrix)
-    sizes, codes = targets.class_sizes, targets.codes.astype(np.int64)
+    targets = task.targets
+    matrix = canonical(task.matrix)
+    sizes = targets.class_sizes
+    codes = targets.codes.astype(np.int64)
     totals = sizes if options.support_over == "class" else np.full(len(sizes), sizes.sum())
     least = options.min_support * totals
     usable = _usable_columns(matrix, targets.weights, least.min())
@@ -54,8 +56,10 @@ def _fit(task: Task, options: RuleOptions) -> RuleList:
     order = np.lexsort((*ties, lengths, -found.counts, -found.confidences))
     found = _Candidates(*(column[order] for column in found))
 
-    left, kept = sizes.copy(), np.zeros(len(order), bool)
-    errors, rows = np.empty(len(order)), (codes, targets.weights)
+    left = sizes.copy()
+    kept = np.zeros(len(order), bool)
+    errors = np.empty(len(order))
+    rows = codes, targets.weights
     set_aside_by = np.full(len(codes), len(order))
     coverage = min(options.coverage, len(order)) if options.decide == "vote" else 1
     _cover(*postings, *rows, found.terms, found.classes, coverage, left, kept, errors, set_aside_by)
@@ -94,7 +98,8 @@ def _usable_columns(matrix: Matrix, weights: Array, least: float) -> Array:
 def _postings(matrix: Matrix) -> tuple[Array, Array, Array]:
     """The rows of each term: as lists, their offsets, and as bits."""
     columns = matrix.tocsc()
-    rows, offsets = columns.indices.astype(np.int64), columns.indptr.astype(np.int64)
+    rows = columns.indices.astype(np.int64)
+    offsets = columns.indptr.astype(np.int64)
     bits = np.zeros((matrix.shape[1], matrix.shape[0] // 8 + 1), np.uint8)
     terms = np.repeat(np.arange(matrix.shape[1]), np.diff(offsets))
     np.bitwise_or.at(bits, (terms, rows >> 3), (1 << (rows & 7)).astype(np.uint8))
@@ -114,7 +119,8 @@ def _candidates(
 
     def of_class(number: int) -> tuple[_Candidates, Lost | None]:
         length = 1 if deadline.passed() else options.max_length
-        rows, most = rows_of(number), options.max_itemsets
+        rows = rows_of(number)
+        most = options.max_itemsets
         sets = mine(*rows, least[number], max_length=length, most=most, deadline=deadline)
         matched = np.empty(len(sets))
         _count_matches(*postings, weights, sets.terms, sets.counts / floor, matched)
@@ -162,7 +168,8 @@ def _count_matches(
 ) -> None:
     """The weight of the rows that hold each set, counted only until it is too many."""
     for rule in range(len(terms)):
-        term, total = _rarest(offsets, terms, rule), 0.0
+        term = _rarest(offsets, terms, rule)
+        total = 0.0
         for at in range(offsets[term], offsets[term + 1]):
             total += weights[rows[at]] * _holds(bits, terms, rule, rows[at])
             if total > too_many[rule]:
@@ -186,7 +193,8 @@ def _cover(
     set_aside_by: Array,
 ) -> None:
     """Keep each rule that gets a remaining row right, and count the errors of stopping there."""
-    matches, wrong = np.zeros(len(codes), np.int64), 0.0
+    matches = np.zeros(len(codes), np.int64)
+    wrong = 0.0
     for rule in range(len(terms)):
         term = _rarest(offsets, terms, rule)
         for at in range(offsets[term], offsets[term + 1]):
@@ -207,7 +215,8 @@ def _cover(
                     wrong += weights[row] * (codes[row] != classes[rule])
         total = largest = 0.0
         for c in range(len(left)):
-            total, largest = total + left[c], max(largest, left[c])
+            total = total + left[c]
+            largest = max(largest, left[c])
         errors[rule] = wrong + total - largest
 
 

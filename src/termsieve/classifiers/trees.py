@@ -70,9 +70,11 @@ def _fit(kind: str, task: Task, options: TreeOptions) -> Forest:
         "splitter": "random" if kind == "extra-trees" else "best",
     }
     if targets.multilabel:  # on 0 and 1, variance is half of Gini's impurity
-        grower, truth = DecisionTreeRegressor, targets.membership.toarray()
+        grower = DecisionTreeRegressor
+        truth = targets.membership.toarray()
     else:
-        grower, truth = partial(DecisionTreeClassifier, criterion=options.criterion), targets.codes
+        grower = partial(DecisionTreeClassifier, criterion=options.criterion)
+        truth = targets.codes
 
     def grow(seed: int) -> Nodes:
         weights = _resampled(targets.weights, seed) if kind == "random-forest" else targets.weights

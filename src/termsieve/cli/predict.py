@@ -60,12 +60,14 @@ def predict(
     """
     folder = None
     if given["scheduler"] and output not in (None, "-") and not Path(str(output)).suffix:
-        folder, output = check_new_folder(str(output)), None
+        folder = check_new_folder(str(output))
+        output = None
     on_screen = not folder and output in (None, "-") and sys.stdout.isatty()
     parquet = None
     if output and form is None and Path(output).suffix.lower() == ".parquet":
         check_outputs(output)
-        parquet, output = output, None
+        parquet = output
+        output = None
         on_screen = False
     out = Output.to(output, form, "table" if explain and on_screen else "csv")
     from termsieve.model.model import load

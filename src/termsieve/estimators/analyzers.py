@@ -188,7 +188,8 @@ def _word_analyzer(
     source: CountVectorizer, preparation: Preparation, sizes: tuple[int, int]
 ) -> Analyzer:
     """Build the analyzer for words and phrases. `source` holds scikit-learn's parameters."""
-    rewrite, pattern = source.build_preprocessor(), source.token_pattern
+    rewrite = source.build_preprocessor()
+    pattern = source.token_pattern
     before, later = ((rewrite,), str) if _rewrites_whole_texts(source) else ((), rewrite)
     if source.tokenizer is None and pattern is None:
         tokenizer = Tokenizer(_without_markup(preparation) if before else preparation)
@@ -215,7 +216,8 @@ def _character_analyzer(
     source: CountVectorizer, preparation: Preparation, sizes: tuple[int, int]
 ) -> Analyzer:
     """Build the analyzer for `char` or `char_wb`."""
-    rewrite, preparation = source.build_preprocessor(), custom.without_word_rules(preparation)
+    rewrite = source.build_preprocessor()
+    preparation = custom.without_word_rules(preparation)
     ngrams = CharacterNgrams(*sizes, inside_words=source.analyzer == "char_wb")
     if not ngrams.inside_words:
         steps = rewrite, evenly_spaced
@@ -229,7 +231,8 @@ def _character_analyzer(
 
 def own_analyzer(analyze: Step, source: CountVectorizer | None = None) -> Analyzer:
     """Build the analyzer that takes each string from the user's function as a term."""
-    reading, steps = _reading(source or CountVectorizer()), (analyze, _terms, custom.joined_tokens)
+    reading = _reading(source or CountVectorizer())
+    steps = analyze, _terms, custom.joined_tokens
     return Analyzer(custom.GivenTokenizer(Preparation()), (1, 1), *reading, steps=steps)
 
 

@@ -186,7 +186,8 @@ class TermVectorizer(TransformerMixin, AnalyzerSettings, auto_wrap_output_keys=N
         sparse matrix of shape (n_texts, n_terms)
             How often each text has each term.
         """
-        limits, analyzer = self._limits(), self._fitting_analyzer()
+        limits = self._limits()
+        analyzer = self._fitting_analyzer()
         if self.fixed_vocabulary_:
             self._fix(analyzer)
             return self.transform(X)
@@ -220,7 +221,8 @@ class TermVectorizer(TransformerMixin, AnalyzerSettings, auto_wrap_output_keys=N
         """
         if self.fixed_vocabulary_:
             return self
-        limits, seen = self._limits(), getattr(self, "_seen", None)
+        limits = self._limits()
+        seen = getattr(self, "_seen", None)
         if seen is None and self.__sklearn_is_fitted__():
             raise InputError("fit keeps no counts to add to; use partial_fit from the first batch.")
         analyzer = self._analyzer if seen else self._fitting_analyzer()
@@ -330,7 +332,9 @@ class TermVectorizer(TransformerMixin, AnalyzerSettings, auto_wrap_output_keys=N
         self._learn(analyzer, StringArray.of([term for term in terms if term]), (names, columns))
 
     def _learn(self, analyzer: Analyzer, terms: StringArray, given: Any = None) -> None:
-        self._analyzer, self._seen, self._given = analyzer, None, given
+        self._analyzer = analyzer
+        self._seen = None
+        self._given = given
         self._counter = analyzer.vocabulary(terms)
         self.__dict__.pop("vocabulary_", None)
 

@@ -107,8 +107,10 @@ class DecisionRule(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unkno
 
         To validate a multi-label rule, `thresholds` may give each text its own.
         """
-        rows, offsets = np.arange(len(probabilities)), np.arange(len(probabilities) + 1)
-        numbers, withheld = self.winners(probabilities), None
+        rows = np.arange(len(probabilities))
+        offsets = np.arange(len(probabilities) + 1)
+        numbers = self.winners(probabilities)
+        withheld = None
         if self.labels != "one":
             given = probabilities > (self._limits(0.5) if thresholds is None else thresholds)
             if self.labels == "one-or-more":
@@ -146,8 +148,10 @@ class DecisionRule(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unkno
 
     def reason(self, probabilities: Array, number: int, classes: list[Any]) -> str | None:
         """Say why a text's chosen class is withheld, or is not what its probabilities suggest."""
-        limits, own = self.thresholds or [None] * len(classes), probabilities[number]
-        limit, top = limits[number], int(probabilities.argmax())
+        limits = self.thresholds or [None] * len(classes)
+        own = probabilities[number]
+        limit = limits[number]
+        top = int(probabilities.argmax())
         if own < self.min_confidence:
             return f"not given: the model needs a confidence of {self.min_confidence:g}"
         if self.labels != "one":

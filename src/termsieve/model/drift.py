@@ -14,7 +14,10 @@ from termsieve.model.decisions import Decisions
 from termsieve.support.arrays import Array
 
 _FEWEST_ROWS = 50
-_ODDS_RATIO, _SHARE_GAP, _RATE_GAP, _SCORE_GAP = 2.0, 0.02, 0.1, 0.03
+_ODDS_RATIO = 2.0
+_SHARE_GAP = 0.02
+_RATE_GAP = 0.1
+_SCORE_GAP = 0.03
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,9 @@ class Traffic:
 
 def unlike_training(contents: ModelData, seen: Traffic) -> list[str]:
     """Return a sentence for each way in which the answers are far from those in training."""
-    about, estimate, rows = contents.about, contents.about.estimate, seen.rows
+    about = contents.about
+    estimate = contents.about.estimate
+    rows = seen.rows
     if rows < _FEWEST_ROWS:
         return []
     # Thresholds move the labels' shares and weak terms move the probabilities', so both must agree.
@@ -76,7 +81,8 @@ def unlike_estimate(
     contents: ModelData, rows: int, class_rows: Array, accuracy: float, macro_f1: float
 ) -> list[str]:
     """Return a sentence for each way in which labelled texts and their scores are far off."""
-    about, estimate = contents.about, contents.about.estimate
+    about = contents.about
+    estimate = contents.about.estimate
     if rows < _FEWEST_ROWS:
         return []
     found = _shares("the label of", about, contents.classes.tolist(), rows, class_rows / rows)

@@ -121,7 +121,8 @@ def _measure(
 ) -> None:
     """Only shared terms are visited: a distance is both lengths, less what those terms save."""
     for text in range(len(offsets) - 1):
-        shared, length = distances[text], 0.0
+        shared = distances[text]
+        length = 0.0
         for at in range(offsets[text], offsets[text + 1]):
             value = np.float64(values[at])
             length += abs(value) if is_manhattan else value * value

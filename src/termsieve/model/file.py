@@ -24,7 +24,8 @@ from termsieve.text.preparing import check_preparation
 from termsieve.text.settings import Preparation
 from termsieve.text.vocabulary import TermKind
 
-FORMAT, VERSION = "termsieve-model", 3
+FORMAT = "termsieve-model"
+VERSION = 3
 MOST_BYTES = 2**31
 MOST_CELLS = 2**29  # terms × classes, for models that are not linear
 
@@ -94,7 +95,8 @@ class _Format1(_Common):
 
 def encode(contents: ModelData) -> bytes:
     """Return the bytes of a model file."""
-    vocabulary, weighting = contents.vocabulary, contents.weighting
+    vocabulary = contents.vocabulary
+    weighting = contents.weighting
     classes = [c.item() if isinstance(c, np.generic) else c for c in contents.classes.tolist()]
     if not isinstance(classes[0], _Label):
         raise InputError(
@@ -103,7 +105,8 @@ def encode(contents: ModelData) -> bytes:
     classifier = contents.predictor.stored()
     weights: Sequence[WeightRow | None] = [None] * len(vocabulary)
     if isinstance(classifier, StoredLinear):
-        classifier, weights = StoredLinear(classifier.bias), classifier.weights
+        weights = classifier.weights
+        classifier = StoredLinear(classifier.bias)
     # The terms' lines spell the categories.
     unspelled = tuple(replace(field, spellings=()) for field in contents.preparation.fields)
     fields = {
@@ -116,7 +119,8 @@ def encode(contents: ModelData) -> bytes:
     }
     in_scope = [0] * len(vocabulary)
     if scope := contents.scope:
-        fields["scope"], in_scope = _StoredScope(scope.bias, scope.slopes), scope.weights.tolist()
+        fields["scope"] = _StoredScope(scope.bias, scope.slopes)
+        in_scope = scope.weights.tolist()
     kinds = kinds_to_write(vocabulary, contents.preparation)
     rows = zip(vocabulary.names(), weighting.scales.tolist(), weights, in_scope, kinds, strict=True)
     terms = msgspec.json.Encoder().encode_lines(
@@ -174,7 +178,8 @@ def _restored(stored: _Stored) -> ModelData:
     if not 1 <= stored.version <= VERSION:
         raise ValueError(f"there is no format {stored.version}")
     check_preparation(stored.preparation)
-    lines, classes = stored.terms, stored.classes
+    lines = stored.terms
+    classes = stored.classes
     if len(set(classes)) < len(classes) or len({isinstance(c, str) for c in classes}) > 1:
         raise ValueError("its classes repeat, or mix text and numbers")
     if not isinstance(stored.classifier, StoredLinear) and len(lines) * len(classes) > MOST_CELLS:
@@ -198,7 +203,8 @@ def _restored(stored: _Stored) -> ModelData:
 
 
 def _predictor(stored: _Stored) -> Predictor:
-    classifier, terms = stored.classifier, len(stored.terms)
+    classifier = stored.classifier
+    terms = len(stored.terms)
     weights = [line.weights for line in stored.terms if line.weights is not None]
     exclusive = stored.decision.labels == "one"
     if isinstance(classifier, StoredLinear):

@@ -96,7 +96,8 @@ class Forest:
     def term_weights(self) -> Array:
         """How far having a term moves each class's share, summed over the splits that ask."""
         splits = np.flatnonzero(self.nodes.terms != LEAF)
-        rights, weights = self._rights[splits], np.empty((self.n_terms, self.n_classes))
+        rights = self._rights[splits]
+        weights = np.empty((self.n_terms, self.n_classes))
         everything = self._within(self._sizes_before, self.roots[:-1]).sum()
         reach = self._within(self._sizes_before, rights) / everything
         for number in range(self.n_classes):
@@ -109,7 +110,8 @@ class Forest:
         return StoredForest([self._stored_tree(*ends) for ends in pairwise(self.roots.tolist())])
 
     def _stored_tree(self, first: int, stop: int) -> "StoredTree":
-        nodes, offsets = self.nodes, self._share_offsets
+        nodes = self.nodes
+        offsets = self._share_offsets
         is_leaf = nodes.terms[first:stop] == LEAF
         leaves: list[int | dict[int, float]] = []
         cells = slice(offsets[first], offsets[stop])
@@ -125,7 +127,8 @@ class Forest:
         )
 
     def _step(self, node: int, values: Array, names: list[str]) -> str:
-        term, threshold = self.nodes.terms[node], self.nodes.thresholds[node]
+        term = self.nodes.terms[node]
+        threshold = self.nodes.thresholds[node]
         if values[term] == 0:
             return f"no {names[term]!r}"
         side = "above" if values[term] > threshold else "at most"
@@ -188,9 +191,11 @@ class StoredTree(msgspec.Struct, forbid_unknown_fields=True):
         classes = np.array([number for leaf in leaves for number in leaf], np.int32)
         if terms.max() >= n_terms or classes.max(initial=0) >= n_classes:
             raise ValueError("a tree names a term or a class that the model lacks")
-        thresholds, sizes = np.zeros(len(terms), np.float32), np.zeros(len(terms))
+        thresholds = np.zeros(len(terms), np.float32)
+        sizes = np.zeros(len(terms))
         widths = np.zeros(len(terms), np.int64)
-        thresholds[~is_leaf], sizes[is_leaf] = self.thresholds, self.sizes
+        thresholds[~is_leaf] = self.thresholds
+        sizes[is_leaf] = self.sizes
         widths[is_leaf] = list(map(len, leaves))
         shares = np.array([share for leaf in leaves for share in leaf.values()], np.float64)
         return Nodes(terms, thresholds, sizes, widths, classes, shares)
@@ -264,7 +269,8 @@ def _walk(
     for tree in range(len(roots) - 1):
         node = roots[tree]
         while terms[node] != LEAF:
-            path[passed], is_left[passed] = node, text[terms[node]] <= thresholds[node]
+            path[passed] = node
+            is_left[passed] = text[terms[node]] <= thresholds[node]
             node = node + 1 if is_left[passed] else rights[node]
             passed += 1
     return passed

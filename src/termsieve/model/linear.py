@@ -202,7 +202,8 @@ def link(scores: Array, exclusive: bool) -> Array:
 def _add_terms(values: Array, columns: Array, offsets: Array, weights: Array, sums: Array) -> None:
     for row in range(len(offsets) - 1):
         for at in range(offsets[row], offsets[row + 1]):
-            term, value = unsigned(columns[unsigned(at)]), values[unsigned(at)]
+            term = unsigned(columns[unsigned(at)])
+            value = values[unsigned(at)]
             for c in range(weights.shape[1]):
                 sums[row, c] += value * weights[term, c]
 
@@ -219,7 +220,8 @@ def _add_sparse_terms(
 ) -> None:
     for row in range(len(offsets) - 1):
         for at in range(offsets[row], offsets[row + 1]):
-            term, value = columns[unsigned(at)], values[unsigned(at)]
+            term = columns[unsigned(at)]
+            value = values[unsigned(at)]
             for cell in range(starts[term], starts[term + 1]):
                 sums[row, unsigned(classes[unsigned(cell)])] += value * weights[unsigned(cell)]
 

@@ -298,7 +298,8 @@ class Model:
         list of Explanation, or list of lists
             An explanation for each label that `predict` gives, in the same arrangement.
         """
-        given, found = self._texts(texts), list[Any]()
+        given = self._texts(texts)
+        found = list[Any]()
         for rows in even_ranges(given.offsets, given.size // _EXPLAINED_BYTES):
             block = explained(self, given.rows(*rows), positions)
             found += block.by_text(block.objects()) if self.multilabel else block.objects()
@@ -332,7 +333,8 @@ class Model:
             # A term without weights takes the zero that is appended.
             best = np.append(order, -1)[np.where(np.diff(offsets), offsets[:-1], -1)]
             terms = np.arange(len(best))
-            numbers, weights = np.append(numbers, 0)[best], np.append(weights, 0)[best]
+            numbers = np.append(numbers, 0)[best]
+            weights = np.append(weights, 0)[best]
         cells = zip(terms.tolist(), numbers.tolist(), weights.tolist(), strict=True)
         return [TermWeight(*self._named_terms[t], labels[c], weight) for t, c, weight in cells]
 

@@ -148,14 +148,16 @@ def _apply(
     otherwise: Array,
     scores: Array,
 ) -> None:
-    fired, others = np.empty(len(terms), np.int64), scores.shape[1] - 1
+    fired = np.empty(len(terms), np.int64)
+    others = scores.shape[1] - 1
     for row in range(len(offsets) - 1):
         for at in range(offsets[row], offsets[row + 1]):
             present[columns[at]] = True
         count = 0
         for at in range(offsets[row], offsets[row + 1]):
             for place in range(starts[columns[at]], starts[columns[at] + 1]):
-                rule, fires = by_term[place], True
+                rule = by_term[place]
+                fires = True
                 for i in range(terms.shape[1]):
                     fires = fires and present[terms[rule, i]]
                 if fires and only_first and count:

@@ -74,7 +74,9 @@ class SpillingAccumulator(Accumulator[TermTable]):
 
     def __init__(self, room: int, cleanup: ExitStack, depth: int = 0) -> None:
         super().__init__(room // 2)
-        self._room, self._cleanup, self._depth = room, cleanup, depth
+        self._room = room
+        self._cleanup = cleanup
+        self._depth = depth
         self._file: IO[bytes] | None = None
         self._file_lock = Lock()
         self._pieces: list[list[Callable[[], TermTable]]] = [[] for _ in range(PARTITIONS)]
@@ -98,7 +100,8 @@ class SpillingAccumulator(Accumulator[TermTable]):
         super()._merge()
         total = self._total
         if total and (self._file or (total.size > self._room and self._depth < _DEEPEST)):
-            self._total, self._due = None, self._room
+            self._total = None
+            self._due = self._room
             self._spill(total)
 
     def _spill(self, table: TermTable) -> None:
@@ -131,9 +134,11 @@ def counted_partitions(
     saved: Iterable[TermTable] = (),
 ) -> Iterator[Partitions]:
     """Add up the counts of all batches and of the `saved` tables."""
-    room, threads = data.budget.table_bytes, min(2, data.budget.threads())
+    room = data.budget.table_bytes
+    threads = min(2, data.budget.threads())
     with ExitStack() as cleanup:
-        accumulator, has_saved = SpillingAccumulator(room, cleanup), False
+        accumulator = SpillingAccumulator(room, cleanup)
+        has_saved = False
         for table in saved:
             accumulator.add(table)
             has_saved = True

@@ -98,7 +98,8 @@ def _best(
     part = _within_limits(settings, part)
     if len(part.terms) <= most:
         return part
-    part, options = part.sorted(), settings.method_options  # sorted, since ties go to the earlier
+    part = part.sorted()  # sorted, since ties go to the earlier
+    options = settings.method_options
     unlimited = {n: None for n in ("percent", "threshold", "each") if hasattr(options, n)}
     settings = replace(settings, method_options=msgspec.structs.replace(options, **unlimited))
     columns = require_filter(settings)(replace(part.table, context=context), most).columns
@@ -106,7 +107,8 @@ def _best(
 
 
 def _within_limits(settings: TrainSettings, part: TermTable) -> TermTable:
-    limits, rows = settings.limits, round(part.table.n)
+    limits = settings.limits
+    rows = round(part.table.n)
     if not limits.excludes_some(rows):
         return part
     return part.take(

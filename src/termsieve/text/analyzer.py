@@ -45,7 +45,8 @@ class Analyzer:
         pieces = distinct.take(tokens.numbers)
         if self.characters:
             return self.characters.listed(pieces)
-        words, (fewest, most) = pieces.tolist(), self.sizes
+        words = pieces.tolist()
+        fewest, most = self.sizes
         runs = (
             words[at : at + n] for n in range(fewest, most + 1) for at in range(len(words) - n + 1)
         )

@@ -22,7 +22,8 @@ from termsieve.text.tokenizer import Tokenizer
 from termsieve.text.vocabulary import Expansion, tally
 
 _BLOCK = 1 << 15  # bytes cut at a time
-_SPACES, _RESERVED = re.compile(r"\s\s+"), re.compile("[\0\1]")
+_SPACES = re.compile(r"\s\s+")
+_RESERVED = re.compile("[\0\1]")
 
 
 def evenly_spaced(text: str) -> str:
@@ -41,7 +42,8 @@ class WindowTokenizer(Tokenizer):
         return WindowTokenizer, (self._width,)
 
     def scan(self, texts: Texts) -> tuple[StringArray, TokenIds]:
-        index, streams = StringIndex(), []
+        index = StringIndex()
+        streams = []
         for start, stop in even_ranges(texts.offsets, texts.size // _BLOCK):
             block = texts.rows(start, stop).encoded()
             data = np.pad(block.data[block.offsets[0] : block.offsets[-1]], (0, SLACK))
@@ -111,7 +113,8 @@ class NgramVocabulary:
 
     def count(self, texts: Texts, tokenizer: Tokenizer, n_jobs: int | None) -> SparseRows:
         """Return how often each text has each n-gram."""
-        corpus, columns = read_corpus(texts, tokenizer, n_jobs), self._columns
+        corpus = read_corpus(texts, tokenizer, n_jobs)
+        columns = self._columns
         own = [
             TokenIds(self._index.find(spans), offsets).renumbered(columns)
             for spans, offsets in self.ngrams.cut(corpus.words)

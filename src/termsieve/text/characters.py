@@ -100,9 +100,11 @@ def split_words(  # noqa: C901
     # A byte's moves from all states are packed in two numbers, four bits for each state, so that
     # the next state waits for a shift and not for memory.
     plain = np.zeros(256, np.uint8)
-    plain_moves, packed = np.empty((128, 2), np.int64), np.zeros((_KIND_MASK + 1, 2), np.int64)
+    plain_moves = np.empty((128, 2), np.int64)
+    packed = np.zeros((_KIND_MASK + 1, 2), np.int64)
     for place in range(len(moves)):
-        kind, shift = place & _KIND_MASK, 4 * (place >> _KIND_BITS)
+        kind = place & _KIND_MASK
+        shift = 4 * (place >> _KIND_BITS)
         packed[kind, 0] |= signed(moves[place]) >> _KIND_BITS << shift
         packed[kind, 1] |= (signed(moves[place]) & 15) << shift
     for point in range(1, 128):

@@ -72,7 +72,8 @@ def count_terms(
     if limits.ngram_range[1] > 1:
         terms, words, phrases = _with_phrases(corpus, words, limits, n_jobs)
     else:
-        terms, phrases = words[words >= 0], _no_phrases(corpus.tokens)
+        terms = words[words >= 0]
+        phrases = _no_phrases(corpus.tokens)
         words[terms] = np.arange(len(terms))
     counts = tally(corpus.tokens, Expansion.of(words), phrases, len(terms), n_jobs)
     matrix = counts.matrix(len(terms))
@@ -103,7 +104,8 @@ def commonest_matches(
     order = np.lexsort((-np.bincount(corpus.tokens.numbers)[words], columns))
     words, columns = words[order], columns[order]
     shown = np.arange(len(columns)) - np.searchsorted(columns, columns) < most
-    written, names = corpus.written or corpus.words, vocabulary.names()
+    written = corpus.written or corpus.words
+    names = vocabulary.names()
     for column, word in zip(columns[shown], written.take(words[shown]).tolist(), strict=True):
         if word != names[column] and not word.startswith(BREAK):
             examples[column].append(word)

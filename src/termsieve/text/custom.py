@@ -80,7 +80,8 @@ class PatternTokenizer(Tokenizer):
     """
 
     def __init__(self, preparation: Preparation, pattern: str, rewrite: Rewrite) -> None:
-        self._pattern, self._rewrite = pattern, rewrite
+        self._pattern = pattern
+        self._rewrite = rewrite
         self._find = re.compile(f"[\n{BREAK}]|{pattern.removeprefix('(?u)')}").findall
         gaps = re.findall(r"\s" if pattern == NO_SPACES else r"\W", "".join(_ASCII))
         super().__init__(preparation, _tables("".join(gaps), lowercase=preparation.lowercase))
@@ -91,8 +92,10 @@ class PatternTokenizer(Tokenizer):
     def scan(self, texts: Texts) -> tuple[StringArray, TokenIds]:
         pieces, tokens = super().scan(texts)
         lines = "\n".join([p if p.isascii() else self._rewrite(p) for p in pieces.tolist()] + [""])
-        found, index = StringArray.of(self._find(lines)), StringIndex()
-        ends, spans = found.places_of("\n"), found.spans()
+        found = StringArray.of(self._find(lines))
+        index = StringIndex()
+        ends = found.places_of("\n")
+        spans = found.spans()
         spans.ends[ends] = spans.starts[ends]  # an empty string gets no number
         numbers = index.add(spans)
         offsets = np.append(0, np.cumsum(numbers >= 0)[ends])

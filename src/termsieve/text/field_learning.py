@@ -89,7 +89,8 @@ def _roundest(low: float, high: float) -> float:
     """The number above `low` and up to `high` that is a multiple of the largest round step."""
     if low < 0 <= high:
         return 0.0
-    top, power = Decimal(repr(high)), math.floor(math.log10(max(abs(low), abs(high))))
+    top = Decimal(repr(high))
+    power = math.floor(math.log10(max(abs(low), abs(high))))
     for exponent in range(power, power - 17, -1):
         for step in (Decimal(digits).scaleb(exponent) for digits in _STEPS):
             if (edge := float((top / step).to_integral_value(ROUND_FLOOR) * step)) > low:

@@ -92,14 +92,16 @@ def field_value(word: str, fields: Sequence[Field]) -> FieldValue:
     if rest == _MISSING:
         return FieldValue(field)
     if field.edges:
-        place, ends = _bins(field).index(rest), [None, *field.edges, None]
+        place = _bins(field).index(rest)
+        ends = [None, *field.edges, None]
         return FieldValue(field, low=ends[place], high=ends[place + 1])
     return FieldValue(field, float(rest[1:]) if field.kind == "number" else category_key(rest[1:]))
 
 
 def spelled_as_in(terms: StringArray, fields: Sequence[Field]) -> tuple[Field, ...]:
     """Return the fields with the spellings that these terms have, and no others."""
-    numbers, spelled = field_numbers(terms, fields), []
+    numbers = field_numbers(terms, fields)
+    spelled = []
     for place, field in enumerate(fields):
         rests = [
             word.split(BREAK)[2] for word in terms.take(np.flatnonzero(numbers == place)).tolist()

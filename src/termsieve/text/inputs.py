@@ -42,7 +42,8 @@ class Encoded:
         return self
 
     def tolist(self) -> list[str]:
-        view, offsets = self.data.data, self.offsets.tolist()
+        view = self.data.data
+        offsets = self.offsets.tolist()
         return [str(view[offsets[row] : offsets[row + 1]], "utf-8") for row in range(len(self))]
 
     def to_arrow(self) -> ArrowArray:

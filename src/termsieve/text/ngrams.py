@@ -96,7 +96,8 @@ def phrases_in(index: StringIndex, length: int) -> Array:
 
 
 def _cut_parts(words: StringArray, lengths: PartLengths) -> tuple[Spans, Array]:
-    size, count = int(words.offsets[-1] - words.offsets[0]), len(words)
+    size = int(words.offsets[-1] - words.offsets[0])
+    count = len(words)
     room = (size + count) * max(lengths.longest - lengths.shortest + 3, 0)
     room += count * (lengths.longest_prefix + 2)
     marked = np.empty(size + count + SLACK, np.uint8)
@@ -121,8 +122,10 @@ def _cut(
     edges = np.empty(len(marked), np.int64)  # where each character of the marked word starts
     size = parts = 0
     for word in range(len(bounds) - 1):
-        marked[size], edges[0] = _START, size
-        size, count = size + 1, 1
+        marked[size] = _START
+        edges[0] = size
+        size = size + 1
+        count = 1
         for at in range(bounds[word], bounds[word + 1]):
             byte = signed(data[unsigned(at)])
             marked[unsigned(size)] = _END if byte == 0 else _DIGIT if 48 <= byte <= 57 else byte

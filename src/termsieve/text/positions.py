@@ -123,7 +123,8 @@ def _occurrences(vocabulary: Vocabulary, placed: Placed) -> Iterator[_Found]:
         block = slice(first, first + _TOKENS_AT_ONCE)
         entries, runs = entries_of_words.take(placed.tokens.numbers[block])
         tokens = first + np.arange(len(runs) - 1).repeat(np.diff(runs))
-        starts, intact = placed.starts[tokens], placed.intact[tokens]
+        starts = placed.starts[tokens]
+        intact = placed.intact[tokens]
         # A stem's characters need not be in the text, so any part of one stands for the whole word.
         ends = np.where(intact, starts + stops[entries], placed.ends[tokens])
         found = [(tokens, columns[entries], starts + intact * begins[entries], ends)]

@@ -78,7 +78,8 @@ def prepare(
 def check_preparation(preparation: Preparation) -> None:
     """Refuse bad fields, an unknown language or stemmer, or a pair that does not go together."""
     check_fields(preparation.fields)
-    code, stemmer = preparation.language, preparation.stemmer
+    code = preparation.language
+    stemmer = preparation.stemmer
     if code is not None:
         check_name("language code", code, known_languages())
     if stemmer is None:

@@ -38,7 +38,8 @@ class StringIndex:
 
     def __init__(self, *, roomy: bool = False) -> None:
         """With `roomy`, use more slots, so that looking up an absent string is faster."""
-        self.size, self._roomy = 0, roomy
+        self.size = 0
+        self._roomy = roomy
         self._slots = np.zeros((2, 2), np.uint64)  # a string's first 8 bytes; its length and number
         self.data = np.zeros(SLACK, np.uint8)  # the strings, each followed by a zero
         self.offsets = np.zeros(1, np.int64)
@@ -71,7 +72,8 @@ class StringIndex:
         needed = max(needed, min(8 * needed, _ROOMY_SLOTS)) if self._roomy else needed
         if needed >= len(self._slots):
             self._slots = np.zeros((1 << needed.bit_length(), 2), np.uint64)
-            known, self.size = self.offsets[: self.size + 1].copy(), 0
+            known = self.offsets[: self.size + 1].copy()
+            self.size = 0
             numbers = np.empty(len(known) - 1, np.int32)
             self.size = self._number(self.data, known[:-1], known[1:] - 1, numbers, True)
 
@@ -152,7 +154,9 @@ class StringArray:
         starts, ends = self.offsets[:-1], self.offsets[1:]
         eight_bytes = np.ndarray((len(self.data) - 7,), ">u8", self.data, 0, (1,))
         # Each round sorts the words that still tie by their next few bytes, packed into one key.
-        places, groups, depth = order.copy(), np.zeros(len(self), np.uint64), 0
+        places = order.copy()
+        groups = np.zeros(len(self), np.uint64)
+        depth = 0
         while len(places) > _FEW:
             width = (64 - int(groups[-1]).bit_length()) // 8
             words = order[places]
@@ -161,10 +165,12 @@ class StringArray:
             keys = eight_bytes[at] >> unused << unused >> np.uint64(64 - 8 * width)
             keys |= groups << np.uint64(8 * width % 64)
             ranking = np.argsort(keys)
-            order[places], keys = words[ranking], keys[ranking]
+            order[places] = words[ranking]
+            keys = keys[ranking]
             differs = np.concatenate([[True], keys[1:] != keys[:-1], [True]])
             tied = ~(differs[:-1] & differs[1:])
-            places, depth = places[tied], depth + width
+            places = places[tied]
+            depth = depth + width
             groups = np.cumsum(differs[:-1][tied], dtype=np.uint64)
         order[places] = sorted(order[places], key=lambda w: bytes(self.data[starts[w] : ends[w]]))
         return order
@@ -229,7 +235,9 @@ def _glance(
 
     It has no branch to mispredict, so the reads of the slots overlap.
     """
-    half, mask, left = unsigned(32), unsigned(len(slots) - 1), 0
+    half = unsigned(32)
+    mask = unsigned(len(slots) - 1)
+    left = 0
     for string in range(unsigned(first), unsigned(stop)):
         length = signed(ends[string]) - signed(starts[string])
         head = _eight(data, signed(starts[string]), max(length, 1))
@@ -254,13 +262,18 @@ def _number(
     offsets: Array,
     size: int,
 ) -> int:
-    spread, half = unsigned(_SPREAD), unsigned(32)
+    spread = unsigned(_SPREAD)
+    half = unsigned(32)
     mask = unsigned(len(slots) - 1)
-    waiting, done, left, looked = np.empty(_AHEAD, np.int64), 0, 0, 0
+    waiting = np.empty(_AHEAD, np.int64)
+    done = 0
+    left = 0
+    looked = 0
     while done < left or looked < len(starts):
         if done == left:
             stop = min(looked + _AHEAD, len(starts))
-            done, left = 0, _glance(data, starts, ends, looked, stop, slots, numbers, waiting)
+            done = 0
+            left = _glance(data, starts, ends, looked, stop, slots, numbers, waiting)
             looked = stop
             continue
         string = unsigned(waiting[unsigned(done)])
@@ -329,5 +342,6 @@ def _renumber(numbers: Array, offsets: Array, new_numbers: Array) -> int:
                 number = new_numbers[unsigned(numbers[unsigned(at)])]
                 numbers[unsigned(size)] = number
                 size += number >= 0
-        start, offsets[text] = offsets[text], size
+        start = offsets[text]
+        offsets[text] = size
     return size

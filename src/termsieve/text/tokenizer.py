@@ -33,7 +33,8 @@ class Scanner:
         entries, folds, moves, growth = self._tables
         room = texts.size * growth + SLACK
         if len(self._folded) < room:  # pages that are never written cost nothing
-            self._folded, self._starts = np.empty(room, np.uint8), np.empty(room, np.int64)
+            self._folded = np.empty(room, np.uint8)
+            self._starts = np.empty(room, np.int64)
         offsets = np.empty(len(texts) + 1, np.int64)
         filled = self._folded, self._starts, offsets, sources
         words = split_words(texts.data, texts.offsets, entries, folds, moves, *filled)
@@ -83,7 +84,8 @@ class Tokenizer:
         if self._cleans:
             texts = as_texts(clean(texts.encoded().to_arrow(), self._preparation))
         split = Scanner(self._tables).split
-        index, streams = StringIndex(), []
+        index = StringIndex()
+        streams = []
         for start, stop in even_ranges(texts.offsets, texts.size // _BLOCK):
             spans, offsets = split(texts.rows(start, stop).encoded())
             streams.append(TokenIds(index.add(spans), offsets))
@@ -103,7 +105,8 @@ class Tokenizer:
             kept = np.flatnonzero(self._stop_words.find(self.folded(words).spans()) < 0)
             words = words.take(kept)
         words = self.folded(StringArray.of(self._rule(words.tolist())) if self._rule else words)
-        index, final = StringIndex(), np.full(len(scanned), -1, np.int32)
+        index = StringIndex()
+        final = np.full(len(scanned), -1, np.int32)
         final[kept] = index.add(words.spans())
         return StringArray.known_to(index), final
 

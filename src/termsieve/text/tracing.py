@@ -36,13 +36,15 @@ class Cleaned:
     """Cleaned texts, which know what stretch of the original each character stands for."""
 
     def __init__(self, given: Encoded, preparation: Preparation) -> None:
-        self.texts, self._routes = given, []
+        self.texts = given
+        self._routes = []
         if not cleaning.needs_cleaning(preparation):
             return
         import pyarrow.compute as pc
 
         wanted = cleaning.clean(given.to_arrow(), preparation)
-        self.texts, self._offsets = as_texts(wanted).encoded(), Characters(given).offsets
+        self.texts = as_texts(wanted).encoded()
+        self._offsets = Characters(given).offsets
         # Each text takes its positions from the first route that reproduces it.
         waiting = np.ones(len(given), bool)
         for texts, edits in _routes(given, preparation):
@@ -84,7 +86,8 @@ class _Cuts(NamedTuple):
         """The first and the last old character that each new one stands for."""
         cut = self.new_begins.searchsorted(places, "right") - 1
         after = places - self.new_stops[cut]
-        moved, inside = self.stops[cut] + after, after < 0
+        moved = self.stops[cut] + after
+        inside = after < 0
         return np.where(inside, self.begins[cut], moved), np.where(
             inside, self.stops[cut] - 1, moved
         )
@@ -139,7 +142,8 @@ def _replaced(
 def _rewritten(
     texts: Encoded, pattern: re.Pattern[str], new: Callable[[re.Match[str]], str]
 ) -> tuple[Encoded, Array]:
-    rows, offsets = texts.tolist(), Characters(texts).offsets.tolist()
+    rows = texts.tolist()
+    offsets = Characters(texts).offsets.tolist()
     cuts = [
         (offset + match.start(), offset + match.end(), len(new(match)))
         for text, offset in zip(rows, offsets, strict=False)

@@ -60,9 +60,11 @@ class Expansion(NamedTuple):
         if parts is None:
             return cls(own[known], offsets)
         offsets += parts.offsets
-        columns, is_part = np.empty(offsets[-1], np.int32), np.ones(offsets[-1], bool)
+        columns = np.empty(offsets[-1], np.int32)
+        is_part = np.ones(offsets[-1], bool)
         firsts = offsets[:-1][known]
-        columns[firsts], is_part[firsts] = own[known], False
+        columns[firsts] = own[known]
+        is_part[firsts] = False
         columns[is_part] = parts.numbers
         return cls(columns, offsets)
 
@@ -82,7 +84,8 @@ def tally(
         pieces: list[SparseRows] = []
         while start < stop or not pieces:
             values, columns = np.empty(room, np.int32), np.empty(room, np.int32)
-            bounds, offsets = tokens.offsets[start : stop + 1], np.zeros(stop - start + 1, np.int64)
+            bounds = tokens.offsets[start : stop + 1]
+            offsets = np.zeros(stop - start + 1, np.int64)
             done = _tally(
                 tokens.numbers, bounds, *expansion, phrases, width, values, columns, offsets
             )
@@ -235,7 +238,8 @@ class Matcher:
 
     def part_spans(self, words: StringArray) -> Array:
         """The first byte and the end, in its word, of each part that `expand` lists: two rows."""
-        found, first = [], 0
+        found = []
+        first = 0
         for spans, offsets in cut_in_batches(words, self._part_lengths):
             sizes = np.diff(words.offsets[first : first + len(offsets)]) - 1
             first += len(sizes)
@@ -296,7 +300,8 @@ def _tally(
     counts = np.zeros(width, np.int32)
     leaves = np.zeros(width // 64 + 1, np.uint64)
     branches = np.zeros(width // 4096 + 1, np.uint64)
-    one, size = unsigned(1), 0
+    one = unsigned(1)
+    size = 0
     for text in range(len(bounds) - 1):
         if size + width > len(values):
             return text
@@ -312,12 +317,14 @@ def _tally(
             while branches[branch]:
                 leaf = unsigned(64 * branch + _lowest_bit(branches[branch]))
                 branches[branch] &= branches[branch] - one
-                bits, leaves[leaf] = leaves[leaf], 0
+                bits = leaves[leaf]
+                leaves[leaf] = 0
                 while bits:
                     column = unsigned(64 * signed(leaf) + _lowest_bit(bits))
                     bits &= bits - one
                     columns[unsigned(size)] = column
-                    values[unsigned(size)], counts[column] = counts[column], 0
+                    values[unsigned(size)] = counts[column]
+                    counts[column] = 0
                     size += 1
         offsets[text + 1] = size
     return len(bounds) - 1

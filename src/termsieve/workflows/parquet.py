@@ -22,11 +22,13 @@ def write_parquet(path: str | Path, batches: Iterable[Any], empty: Any) -> None:
     batches = iter(batches)
     first = next(batches, empty)
     with atomic_write(path) as stream, pq.ParquetWriter(stream, first.schema) as writer:
-        group, size = [first], first.nbytes
+        group = [first]
+        size = first.nbytes
         for batch in batches:
             if size >= _ROW_GROUP_BYTES:
                 writer.write_table(pa.Table.from_batches(group))
-                group, size = [], 0
+                group = []
+                size = 0
             group.append(_like(batch, first.schema))
             size += batch.nbytes
         writer.write_table(pa.Table.from_batches(group))

@@ -30,7 +30,8 @@ log = logging.getLogger("termsieve")
 Shaped = TypeVar("Shaped")
 
 # Explanations are far larger than their texts, so fewer are held at a time.
-_EXPLAINED_BYTES, _BYTES_PER_ROW = 1 << 17, 64
+_EXPLAINED_BYTES = 1 << 17
+_BYTES_PER_ROW = 64
 _LABEL_TYPES = {str: pa.string(), bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
 
 
@@ -98,7 +99,8 @@ class Predictions:
             columns, traffic = self._answers(piece.texts)
             return shape(piece.kept, columns), traffic
 
-        threads, seen = self.budget.threads(), None
+        threads = self.budget.threads()
+        seen = None
         answers = map_in_order(answered, self._pieces(source, AHEAD * threads), threads)
         while True:
             with stage("Predicting"):  # closed before anything is printed
