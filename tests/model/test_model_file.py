@@ -85,6 +85,34 @@ def test_format_1_keeps_the_terms_and_answers_of_its_own_tokenizer(tmp_path):
         assert model.predict_proba([*answers])[:, 0] == pytest.approx([*answers.values()])
 
 
+def test_a_file_of_format_3_opens_whole():
+    model = ts.load(frozen := FORMAT_1.with_stem("format-3"))
+    assert model.to_bytes().splitlines() == frozen.read_bytes().splitlines()
+    rows = {
+        "note": ["byRail", "by_rail qq", "", "trail"],
+        "team": ["adult care ", None, "unseen", "ADULT CARE"],
+        "amount": [50, 200, 0.49, None],
+        "card": [7, 8, None, 7.0],
+    }
+    sums = [1 + 4 + 32 + 128, 1 + 2 * 2 + 8 + 64, 16, 4 + 128]
+    assert (model.scores(rows)[:, 1] + 0.5).tolist() == sums
+    assert (model.estimate_.repeats.share, model.contents.about.banned) == (0.4, 2)
+
+
+@pytest.mark.parametrize(
+    ("kind", "scores"),
+    [
+        ("boosted-trees", [[0.125, 1.5], [1.25, 0]]),
+        ("neighbours", [[0.25, 0.75], [1, 0]]),
+        ("support-vectors", np.outer([np.exp(-1) - 0.75, 1.25 - np.exp(-1)], [1, -1])),
+    ],
+)
+def test_the_further_classifiers_of_format_3_open_whole(kind, scores):
+    model = ts.load(frozen := FORMAT_1.with_stem(f"format-3-{kind}"))
+    assert model.to_bytes().splitlines() == frozen.read_bytes().splitlines()
+    assert model.scores(["win", "lunch"]) == pytest.approx(np.array(scores))
+
+
 @pytest.mark.parametrize("classifier", ["tree", "rules"])
 def test_trees_and_rules_of_format_1_open_whole(classifier):
     old, new = (FORMAT_1.with_stem(f"format-{version}-{classifier}") for version in (1, 2))

@@ -3,6 +3,7 @@ import os
 import socket
 import sys
 
+import pyarrow.parquet as pq
 import pytest
 
 import termsieve as ts
@@ -142,3 +143,14 @@ def test_losing_a_worker_changes_nothing(cli, columns, shards, on_dask, tmp_path
     monkeypatch.setattr("termsieve.workflows.select.count_rows", dying)
     assert cli(*arguments, *on_dask) == expected
     assert mark.exists()
+
+
+def test_workers_write_the_same_parquet_file(cli, client, columns, shards, tmp_path):
+    folder, model = shards(columns), tmp_path / "m.json"
+    ts.TermClassifier(20, method="chi2").fit(columns["text"], columns["label"]).save(model)
+    call = "predict", model, folder, "--keep", "test_row", "--keep", "tags", "-o"
+    cli(*call, tmp_path / "here.parquet")
+    cli(*call, tmp_path / "there.parquet", "--scheduler", client.scheduler.address)
+    here, there = (pq.read_table(tmp_path / f"{name}.parquet") for name in ("here", "there"))
+    assert there.equals(here)
+    assert there["test_row"].to_pylist() == columns["test_row"]

@@ -116,5 +116,6 @@ def test_the_column_separator_is_in_no_output(cli, tmp_path):
     explained = cli("predict", model, data, "--explain", "--format", "table")
     # The page's script is the exported classifier, whose code has to name the separator.
     page = report.read_text(encoding="utf-8").replace('word !== "\\f"', "", 1)
+    page = page.replace("\\u000b\\f\\r", "")  # in its table of white space
     assert "cake" in page
     assert not any("\f" in text or "\\f" in text for text in (page, explained, model.read_text()))
