@@ -28,7 +28,7 @@ class Distinct(NamedTuple):
 class Thinner:
     """Passes over the terms that a reader would take for one that is listed already.
 
-    `everywhere` are words so common that they add nothing to a name: "Emirates lounge".
+    `everywhere` are words so common that they add nothing to a word or a name: "Emirates lounge".
     """
 
     def __init__(self, corpus: Corpus, candidates: Candidates, everywhere: Array) -> None:
@@ -39,6 +39,7 @@ class Thinner:
         self._roles = lexicon.roles
         self._stemmer = Stemmer(lexicon.languages)
         self._function_words = set[str]().union(*map(function_words, lexicon.languages))
+        self._fillers = everywhere
         self._everywhere = set(self._stemmer(self._written.take(everywhere).tolist()))
 
     def thinned(
@@ -47,9 +48,11 @@ class Thinner:
         """Yield the distinct terms of one class. `inside` counts the class's texts with each."""
         named, listed, has_name = self._name_stems(names), _Listed(), False
         ranked_words = self._words[ranked]
+        fillers = np.isin(ranked_words, self._fillers).sum(axis=1)
         for column, having in zip(ranked.tolist(), inside.tolist(), strict=True):
             words = self._words[column][self._words[column] >= 0]
-            if _is_inside(words, ranked_words[inside >= _STANDS_FOR * having]):
+            adds_little = fillers > np.isin(words, self._fillers).sum()
+            if _is_inside(words, ranked_words[(inside >= _STANDS_FOR * having) & ~adds_little]):
                 continue
             spelled = self._written.take(words).tolist()
             if not spelled[0].isascii() and "".join(spelled) in self._function_words:

@@ -30,7 +30,7 @@ def operating_point_text(point: dict[str, Any]) -> str:
     notes = [f"{c['class']} is given above a probability of {c['threshold']:g}." for c in shown]
     if others := point["thresholds"] - len(shown):
         notes.append(
-            f"The model has a threshold for {counted(others, 'label')}{' more' * bool(shown)}."
+            f"The model has a threshold for {counted(others, 'label')}{' more' if shown else ''}."
         )
     if point["min_confidence"]:
         notes.append(f"No label is given below a confidence of {point['min_confidence']:g}.")
@@ -43,7 +43,7 @@ def operating_point_text(point: dict[str, Any]) -> str:
     if all(target is None for _, target, *_ in lines[1:]):
         lines = [(name, *values) for name, _, *values in lines]
     return (
-        f"Thresholds, and their effect on {counted(point['rows'], 'held-out row')}\n"
+        f"Thresholds, and their effect on {counted(point['rows'], 'held-out training row')}\n"
         + wrapped(" ".join(notes) or "The model needs no threshold.", "  ")
         + aligned(lines, "  ")
     )
@@ -58,7 +58,7 @@ def precision_recall_text(classes: list[dict[str, Any]]) -> str:
         lines.append((str(each["class"]), "precision", *(p["precision"] for p in points)))
         lines.append(("", "recall", *(p["recall"] for p in points)))
     hidden = counted(len(scored) - _MOST_CLASSES, "stronger class", "stronger classes")
-    more = f"  and {hidden}; --format json lists them all\n" * (len(scored) > _MOST_CLASSES)
+    more = f"  and {hidden}; --format json lists them all\n" if scored[_MOST_CLASSES:] else ""
     return "If a class is given from this probability upwards\n" + aligned(lines, "  ") + more
 
 

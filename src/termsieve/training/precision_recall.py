@@ -12,7 +12,7 @@ from termsieve.support.arrays import Array
 LEVELS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 _WIDEST = 20.0  # log odds; probabilities beyond it are not told apart
 _CELLS, _FEWEST_STEPS, _MOST_STEPS = 1 << 19, 128, 1 << 15
-_MOST_CURVES, _CURVE_POINTS = 60, 50
+_CURVE_POINTS = 80
 
 
 @dataclass(frozen=True)
@@ -65,24 +65,21 @@ class Curves:
             ],
         }
 
-    def weakest(self, classes: list[Any]) -> dict[str, Any]:
-        """Return the classes with the lowest average precision, each with a curve to draw."""
-        scores = {c: self.of_class(c) for c in np.flatnonzero(self.class_sizes).tolist()}
-        shown = sorted(scores, key=lambda c: scores[c]["average_precision"])[:_MOST_CURVES]
-        drawn = [
-            {"class": str(classes[c]), **scores[c], "outline": self._outline(c)} for c in shown
-        ]
-        return {"classes": drawn, "left_out": len(scores) - len(shown)}
-
     def rates(self, number: int) -> tuple[Array, Array]:
         """Return the precision and the recall of giving a class from each threshold upwards."""
         found = self.members[number]
         given = self.everyone[number]
         return found / np.where(given > 0, given, np.nan), found / found[0]
 
-    def _outline(self, number: int) -> list[tuple[float, float]]:
+    def most_recall(self, number: int, precision: float) -> float:
+        """Return the highest recall of a class among the thresholds that give this precision."""
+        precisions, recalls = self.rates(number)
+        return float(recalls[precisions >= precision].max(initial=0))
+
+    def outline(self, number: int, least_recall: float) -> list[tuple[float, float]]:
         """Return (recall, precision) pairs at even steps of recall, for drawing."""
         precision, recall = (rates[::-1] for rates in self.rates(number))
-        places = np.unique(recall.searchsorted(np.linspace(1e-9, 1 - 1e-9, _CURVE_POINTS)))
+        steps = np.linspace(max(least_recall, 1e-9), 1 - 1e-9, _CURVE_POINTS)
+        places = np.unique(recall.searchsorted(steps))
         points = list(zip(recall[places].tolist(), precision[places].tolist(), strict=True))
-        return [(0.0, points[0][1]), *points]
+        return [(least_recall, points[0][1]), *points]

@@ -11,29 +11,24 @@ from termsieve.counts.matrices import in_several_groups, rows_of
 from termsieve.counts.table import CountTable, Sums, count_table
 from termsieve.model.linear import SparseLinear
 from termsieve.model.model import Model
+from termsieve.model.scoring import ConfusionCounts, wilson_interval
 from termsieve.report.highlight import Span, highlighted
 from termsieve.scores.ranking import best_first, leanings
 from termsieve.support.arrays import Array, Matrix
 from termsieve.support.errors import InputError
 from termsieve.text.vocabulary import Vocabulary
 from termsieve.training.data import Dataset
-from termsieve.training.metrics import (
-    MOST_MISTAKES,
-    ConfusionCounts,
-    HeldOutScores,
-    Mistake,
-    one_of_each_group,
-    wilson_interval,
-)
+from termsieve.training.metrics import MOST_MISTAKES, HeldOutScores, Mistake, one_of_each_group
 
 _EXAMPLES = 3
 _CLEARLY = 1.25  # times as common
 Row = dict[str, Any]
 
-_MOST_CLASSES = 60
 _MOST_CONFUSED = 20
 _MOST_PAIRS = 5
-_TERMS_FOR, _TERMS_AGAINST = 8, 3
+_TERMS_FOR = 8
+_TERMS_AGAINST = 3
+_UNSCORED = {"scored": 0, "precision": None, "recall": None, "f1": None, "taken_for": None}
 
 
 def term_columns(
@@ -70,10 +65,9 @@ def top_terms(
     counts: Matrix,
     most: int,
     against: int = 0,
-    classes: int | None = None,
     private: bool = False,
 ) -> list[dict[str, Any]]:
-    """Return the largest `classes`, each with the terms that weigh most for it and against it.
+    """Return the classes, largest first, each with the terms that weigh most for it and against it.
 
     `counts` are those of the model's terms in the dataset. With `private`, no term is listed
     that only one text has.
@@ -121,14 +115,12 @@ def top_terms(
             if worth[at] > 0
         ]
 
-    numbers = np.argsort(-targets.class_sizes, kind="stable")[:classes].tolist()
+    numbers = np.argsort(-targets.class_sizes, kind="stable").tolist()
     sides = [(1, most), (-1, against)] if against else [(1, most)]
     lists = {(number, side): shortlist(number, *side) for number in numbers for side in sides}
     columns = np.unique([term for each in lists.values() for term, _ in each]).astype(np.intp)
-    shown, examples = (
-        vocabulary.take(columns),
-        _Examples(vocabulary.take(columns), dataset, private),
-    )
+    shown = vocabulary.take(columns)
+    examples = _Examples(shown, dataset, private)
     named = dict(
         zip(
             columns.tolist(), enumerate(zip(shown.names(), shown.kinds(), strict=True)), strict=True
@@ -212,30 +204,24 @@ def analyse_errors(model: Model, dataset: Dataset, scores: HeldOutScores, quote_
     counts, vocabulary = scores.counts, model.contents.vocabulary
     against = _TERMS_AGAINST if len(model.classes_) > 2 or model.multilabel else 0
     in_rows = vocabulary.counts_in(dataset.corpus)
-    classes = top_terms(
-        model, dataset, in_rows, _TERMS_FOR, against, _MOST_CLASSES, not quote_texts
-    )
+    classes = top_terms(model, dataset, in_rows, _TERMS_FOR, against, not quote_texts)
     hidden = set()
     if not quote_texts:
         hidden = set(np.array(model.terms_, object)[~shared_terms(in_rows, dataset)])
     explained = partial(_explained, quote_texts=quote_texts, hidden=hidden)
     labels = counts.classes.tolist()
-    commonest: dict[frozenset[int], tuple[int, int, float]] = {}
-    for confusion in counts.most_confused(2 * _MOST_PAIRS):  # each pair in its commoner direction
-        commonest.setdefault(frozenset(confusion[:2]), confusion)
-    pairs = [
-        {
+
+    def direction(true: int, given: int) -> Row:
+        count = counts.confusions[true, given]
+        return {
             "label": str(labels[true]),
             "predicted": str(labels[given]),
             "count": round(count),
-            "share": count / counts.actual[true],
-            "reverse": round(counts.confusions[given, true]),
+            "share": count / max(counts.actual[true], 1),
             "examples": list(map(explained, scores.examples_of(labels[true], labels[given]))),
         }
-        for true, given, count in list(commonest.values())[:_MOST_PAIRS]
-    ]
-    scored = np.flatnonzero(counts.actual)
-    f1 = dict(zip(counts.classes[scored].tolist(), counts.f1[scored].tolist(), strict=True))
+
+    of_class = _class_scores(counts)
     return {
         "model": {
             "method": model.contents.about.method,
@@ -244,16 +230,51 @@ def analyse_errors(model: Model, dataset: Dataset, scores: HeldOutScores, quote_
             "bytes": _file_size(model),
         },
         "rows": round(counts.rows),
-        "wrong": round(counts.rows - counts.rows_right),
+        "wrong": round(counts.rows - counts.rows_right - counts.rows_unanswered),
+        "unanswered": round(counts.rows_unanswered),
         "multilabel": model.multilabel,
         "has_parts": bool(vocabulary.is_part.any()),
-        "class_count": len(model.classes_),
-        "classes": [c | {"label": str(c["class"]), "f1": f1.get(c["class"])} for c in classes],
-        "confusion": _confusion(counts),
-        "pairs": pairs,
+        "classes": [
+            each | {"label": str(each["class"])} | of_class.get(each["class"], _UNSCORED)
+            for each in classes
+        ],
+        "confusion": _confusion(counts, model.multilabel),
+        "pairs": [
+            direction(one, other) | {"reverse": direction(other, one)}
+            for one, other in _most_confused_pairs(counts)
+        ],
         "mistakes": list(map(explained, one_of_each_group(scores.mistakes)[:MOST_MISTAKES])),
-        "single_text_terms": len(hidden),
+        "private_terms": len(hidden),
     }
+
+
+def _class_scores(counts: ConfusionCounts) -> dict[Any, Row]:
+    """Return the scores of each class that has held-out rows, and its commonest wrong answer."""
+    labels = counts.classes.tolist()
+    precision, recall, f1 = counts.precision, counts.recall, counts.f1
+    taken_for = {
+        true: given for true, given, _ in counts.most_confused(counts.confusions.nnz)[::-1]
+    }
+    return {
+        labels[number]: {
+            "scored": round(counts.actual[number]),
+            "precision": float(precision[number]) if counts.predicted[number] else None,
+            "recall": float(recall[number]),
+            "f1": float(f1[number]),
+            "taken_for": str(labels[taken_for[number]]) if number in taken_for else None,
+        }
+        for number in np.flatnonzero(counts.actual).tolist()
+    }
+
+
+def _most_confused_pairs(counts: ConfusionCounts) -> list[tuple[int, int]]:
+    """Rank pairs of classes by their mistakes in both directions; name the commoner one first."""
+    both: dict[frozenset[int], float] = defaultdict(float)
+    commoner: dict[frozenset[int], tuple[int, int]] = {}
+    for true, given, count in counts.most_confused(counts.confusions.nnz):
+        both[frozenset((true, given))] += count
+        commoner.setdefault(frozenset((true, given)), (true, given))
+    return [commoner[pair] for pair in sorted(both, key=lambda pair: -both[pair])[:_MOST_PAIRS]]
 
 
 def _explained(mistake: Mistake, quote_texts: bool, hidden: set[str]) -> Row:
@@ -266,14 +287,15 @@ def _explained(mistake: Mistake, quote_texts: bool, hidden: set[str]) -> Row:
             pulls[reason.term, reason.positions] += sign * reason.contribution
     ranked = sorted(pulls.items(), key=lambda each: -abs(each[1]))
     placed = [(span, pull) for (_, spans), pull in ranked for span in spans]
-    given = model.predict([mistake.text])[0] if model.multilabel else [mistake.predicted]
     return {
         "row": None if mistake.row is None else mistake.row + 1,
         "labels": [str(label) for label in mistake.labels],
         "predicted": str(mistake.predicted),
         "right": [str(label) for label in mistake.labels if label not in mistake.missed],
         "missed": [str(label) for label in mistake.missed],
-        "also_wrong": [str(x) for x in given if x != mistake.predicted and x not in mistake.labels],
+        "also_wrong": [
+            str(x) for x in mistake.given if x != mistake.predicted and x not in mistake.labels
+        ],
         "confidence": mistake.confidence,
         "terms": [{"term": t, "pull": pull} for (t, _), pull in ranked if pull and t not in hidden][
             :6
@@ -289,15 +311,28 @@ def _file_size(model: Model) -> int | None:
         return None
 
 
-def _confusion(counts: ConfusionCounts) -> Row:
-    """Return the confusion matrix of the classes with most mistakes."""
+def _confusion(counts: ConfusionCounts, multilabel: bool) -> Row:
+    """Return the confusion matrix of the classes with most mistakes.
+
+    With one label per row, two further columns make each row add up to its class's texts.
+    """
     errors = (counts.actual + counts.predicted - 2 * counts.correct)[counts.in_play]
     shown = counts.in_play[np.argsort(-errors, kind="stable")[:_MOST_CONFUSED]]
     shown = shown[np.lexsort((shown, -counts.actual[shown]))]
-    cells = counts.confusions[shown][:, shown].toarray() + np.diag(counts.correct[shown])
+    wrong = counts.confusions[shown]
+    among = wrong[:, shown].toarray()
+    further = {
+        "other classes": wrong.sum(axis=1) - among.sum(axis=1),
+        "no answer": (counts.actual - counts.correct)[shown] - wrong.sum(axis=1),
+    }
     return {
         "labels": [str(label) for label in counts.classes[shown].tolist()],
-        "counts": cells.astype(int).tolist(),
-        "totals": counts.actual[shown].astype(int).tolist(),
+        "counts": np.rint(among + np.diag(counts.correct[shown])).astype(int).tolist(),
+        "further": {
+            name: np.rint(cells).astype(int).tolist()
+            for name, cells in further.items()
+            if np.rint(cells).any() and not multilabel
+        },
+        "totals": np.rint(counts.actual[shown]).astype(int).tolist(),
         "left_out": len(counts.in_play) - len(shown),
     }

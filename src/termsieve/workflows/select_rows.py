@@ -1,6 +1,5 @@
 """The rows that `select` counts: which they are, their groups, and their copies."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
@@ -14,6 +13,7 @@ from termsieve.streaming.batches import soft_labels_of
 from termsieve.support.arrays import Array, is_missing
 from termsieve.support.errors import InputError, counted
 from termsieve.support.memory import MemoryBudget, MemoryCost
+from termsieve.text.cleaning import has_markup
 from termsieve.text.field_learning import learn_fields
 from termsieve.text.inputs import Texts, with_fields
 from termsieve.text.settings import Preparation
@@ -22,8 +22,8 @@ from termsieve.workflows.term_uses import text_keys
 
 _MOST_GROUPS = 12
 _FEWEST_IN_A_CLASS = 5  # texts; a group with fewer is compared only if no group has so many
-_MARKUP = re.compile(r"&(?:amp|lt|gt|quot|nbsp|#\d+);|<(?:br|p|div|span|a href)\b[^<>]*>")
-_MARKED_UP = 0.01  # of the texts
+_LOOKED_AT = 2000  # texts
+_MARKED_UP = 0.01  # of those
 
 
 @dataclass(frozen=True)
@@ -72,8 +72,8 @@ def read_rows(
 
 def without_markup(preparation: Preparation, texts: Texts) -> Preparation:
     """Switch on `strip_markup` if the texts have HTML, whose `amp` and `br` are no words."""
-    sample = texts.take(np.unique(np.linspace(0, len(texts), 2000, endpoint=False).astype(int)))
-    marked = sum(_MARKUP.search(text) is not None for text in sample.tolist() if len(texts))
+    sample = texts.take(np.arange(0, len(texts), len(texts) // _LOOKED_AT + 1))
+    marked = sum(map(has_markup, sample.tolist()))
     is_marked_up = marked >= max(_MARKED_UP * len(sample), 2)
     return msgspec.structs.replace(preparation, strip_markup=is_marked_up)
 
