@@ -256,9 +256,8 @@ def test_the_confusion_matrix_is_that_of_the_recommended_cell(example):
     assert evidence["confusion"]["counts"] == expected.tolist()
     assert evidence["mistakes"][0]["confidence"] == pytest.approx(surest)
     np.fill_diagonal(expected, 0)
-    assert [pair["count"] for pair in evidence["pairs"]] == sorted(
-        np.triu(np.maximum(expected, expected.T)).flat
-    )[:-6:-1]
+    both_ways = [pair["count"] + pair["reverse"]["count"] for pair in evidence["pairs"]]
+    assert both_ways == sorted(np.triu(expected + expected.T).flat)[:-6:-1]
     for pair in evidence["pairs"]:
         assert pair["count"] == expected[names.index(pair["label"]), names.index(pair["predicted"])]
         examples = [(labels[each["row"] - 1], each["predicted"]) for each in pair["examples"]]

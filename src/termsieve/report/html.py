@@ -82,6 +82,7 @@ def _environment() -> Environment:
         "size": comparison.size_text,
         "setting": _setting,
         "direction": _direction,
+        "wrappable": lambda name: Markup("_<wbr>").join(name.split("_")),
         "weakest_first": lambda classes: sorted(classes, key=lambda c: (c["f1"] is None, c["f1"])),
     }
     environment.globals |= {
