@@ -1,5 +1,6 @@
 """Explanations in batches and on screen, and abstaining."""
 
+import json
 import struct
 from dataclasses import replace
 from html.parser import HTMLParser
@@ -127,3 +128,5 @@ def test_sentences_made_in_bulk_are_those_of_each_explanation():
     texts = ["", " ".join(words), "none", " ".join(words[:4] * 3)]
     expected = [str(explanation) for explanation in model.explain_many(texts)]
     assert explained(model, texts, positions=False).sentences() == expected
+    as_data = [explanation.to_dict() for explanation in model.explain_many(texts)]
+    assert list(map(json.loads, explained(model, texts, positions=True).json())) == as_data

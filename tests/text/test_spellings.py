@@ -1,5 +1,6 @@
 """One word is one term, however it is typed; and no term spans two columns."""
 
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -114,8 +115,7 @@ def test_the_column_separator_is_in_no_output(cli, tmp_path):
         "train", data, "--text", "title", "--text", "body", "-k", 5, "-o", model, "--report", report
     )
     explained = cli("predict", model, data, "--explain", "--format", "table")
-    # The page's script is the exported classifier, whose code has to name the separator.
-    page = report.read_text(encoding="utf-8").replace('word !== "\\f"', "", 1)
-    page = page.replace("\\u000b\\f\\r", "")  # in its table of white space
+    # The page's script is the exported classifier, which has to name the separator.
+    page = re.sub(r"(?s)<script.*?</script>", "", report.read_text(encoding="utf-8"))
     assert "cake" in page
     assert not any("\f" in text or "\\f" in text for text in (page, explained, model.read_text()))

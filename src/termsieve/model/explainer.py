@@ -2,14 +2,21 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise, repeat
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from termsieve.model.contents import ModelData
 from termsieve.model.decisions import Decisions, by_text
-from termsieve.model.explanation import Contribution, Explanation, amount, sentence
+from termsieve.model.explanation import (
+    Contribution,
+    Explanation,
+    amount,
+    as_json,
+    sentence,
+    terms_as_data,
+)
 from termsieve.support.arrays import Array, SparseRows
 from termsieve.text.inputs import Texts
 from termsieve.text.positions import Placed, positions_of
@@ -65,10 +72,19 @@ class Explained:
 
     def objects(self) -> list[Explanation]:
         """Return each explanation whole."""
+        return self._with_terms(list(map(Contribution, *self._term_columns())))
+
+    def json(self) -> list[bytes]:
+        """Return each explanation as `Explanation.to_json` gives it."""
+        found = self._with_terms(terms_as_data(*self._term_columns()))
+        return [as_json(explanation, explanation.terms) for explanation in found]
+
+    def _term_columns(self) -> list[list[Any]]:
         names, kinds = self.vocabulary.with_kinds[:, self.columns]
-        columns = names, kinds, self.counts, self.contributions
-        positions = repeat(b"") if self.positions is None else self.positions.tolist()
-        terms = list(map(Contribution, *(column.tolist() for column in columns), positions))
+        columns = [each.tolist() for each in (names, kinds, self.counts, self.contributions)]
+        return [*columns, [b""] * len(names) if self.positions is None else self.positions.tolist()]
+
+    def _with_terms(self, terms: list[Any]) -> list[Explanation]:
         texts = self.texts.tolist()
         return list(
             map(

@@ -7,6 +7,7 @@ from itertools import takewhile
 from typing import Any
 
 import msgspec
+from msgspec.structs import asdict, astuple
 
 from termsieve.report import highlight
 from termsieve.report.highlight import escaped
@@ -49,14 +50,32 @@ class _TermData(msgspec.Struct, gc=False):
     positions: Any
 
 
-def _term_data(term: Contribution, positions: Any) -> _TermData:
-    return _TermData(term.term, term.kind, term.count, term.contribution, positions)
+def terms_as_data(*columns: Sequence[Any]) -> list[Any]:
+    """Return terms as JSON has them, from a column for each member of `Contribution`."""
+    *others, packed = columns
+    # In short texts, many terms have the same positions.
+    encoded = {
+        each: msgspec.Raw(msgspec.json.encode(tuple(_PAIR.iter_unpack(each))))
+        for each in set(packed)
+    }
+    return list(map(_TermData, *others, map(encoded.__getitem__, packed)))
 
 
-def _encoded_positions(packed: bytes) -> Any:
-    if len(packed) == _PAIR.size:  # as most are
-        return (_PAIR.unpack(packed),)
-    return msgspec.Raw(msgspec.json.encode(tuple(_PAIR.iter_unpack(packed))))
+def as_json(explanation: "Explanation", terms: list[Any]) -> bytes:
+    """Return an explanation as JSON, with terms from `terms_as_data` in place of its own."""
+    return msgspec.json.encode(_as_data(explanation, terms))
+
+
+def _as_data(explanation: "Explanation", terms: list[Any]) -> dict[str, Any]:
+    return {
+        "label": explanation.label,
+        "probability": explanation.probability,
+        "score": explanation.score,
+        "bias": explanation.bias,
+        "terms": terms,
+        "steps": list(explanation.steps),
+        "decision": explanation.decision,
+    }
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,26 +98,14 @@ class Explanation:
     def to_dict(self) -> dict[str, Any]:
         """Plain data, as `predict --explain --format json` writes it. The text is left out."""
         terms = [
-            msgspec.structs.asdict(_term_data(term, [list(pair) for pair in term._pairs()]))
-            for term in self.terms
+            _TermData(*astuple(term)[:-1], list(map(list, term._pairs()))) for term in self.terms
         ]
-        return self._as_data(terms)
+        return _as_data(self, list(map(asdict, terms)))
 
     def to_json(self) -> bytes:
         """`to_dict` as JSON, in far less memory for a long text."""
-        terms = [_term_data(term, _encoded_positions(term._packed)) for term in self.terms]
-        return msgspec.json.encode(self._as_data(terms))
-
-    def _as_data(self, terms: list[Any]) -> dict[str, Any]:
-        return {
-            "label": self.label,
-            "probability": self.probability,
-            "score": self.score,
-            "bias": self.bias,
-            "terms": terms,
-            "steps": list(self.steps),
-            "decision": self.decision,
-        }
+        columns = zip(*map(astuple, self.terms), strict=True)
+        return as_json(self, terms_as_data(*columns) if self.terms else [])
 
     def highlighted(self, colour: bool = True) -> str:
         """The text on one line for a terminal, with the terms in colour or else in brackets."""

@@ -198,11 +198,11 @@ class Predictions:
         reasons = explained(self.model, texts, positions=self.explained != "sentences")
         decisions = contents.decide(reasons.features, reasons.probabilities, self.min_confidence)
         columns = self._columns(decisions, reasons.probabilities)
-        cells: list[Any] = (
-            reasons.sentences() if self.explained == "sentences" else reasons.objects()
-        )
+        cells: list[Any]
         if self.explained == "data":
-            cells = [msgspec.Raw(explanation.to_json()) for explanation in cells]
+            cells = list(map(msgspec.Raw, reasons.json()))
+        else:
+            cells = reasons.sentences() if self.explained == "sentences" else reasons.objects()
         if self.model.multilabel:
             if self.explained == "sentences":
                 cells = [
