@@ -114,8 +114,8 @@ def test_labels_come_back_as_they_were_before_the_csv_guarded_them(cli, tmp_path
     lines = [json.dumps({"text": text, "labels": labels}) for text, labels in rows]
     (tmp_path / "d.jsonl").write_text("\n".join(lines))
     (tmp_path / "f.csv").write_text("row,label,text\n1,'-a,'=1+1\n2,'-a|b,two words\n")
-    found = cli("audit", tmp_path / "d.jsonl", "--apply", tmp_path / "f.csv", "--format", "json")
-    assert [tuple(row.values()) for row in json.loads(found)] == [
+    found = cli("audit", tmp_path / "d.jsonl", "--apply", tmp_path / "f.csv")
+    assert [tuple(json.loads(line).values()) for line in found.splitlines()] == [
         ("=1+1", ["-a"]),
         ("two words", ["-a", "b"]),
         rows[2],

@@ -60,7 +60,7 @@ def test_two_labels_however_they_are_spelled(read, both):
         ["Music", "Arts, Music", "Law"],
         ["1", "1,5", "2", "5", "2,5"],
         ["1.1", "1.2", "2.1", "2.10"],
-        ["-1", "0", "1"],
+        ["-2", "-1", "0", "1"],
         ["NA", "EU", "APAC"],
         ["eng", "nan", "deu"],
         ["none", "greeting", "unknown"],
@@ -146,7 +146,7 @@ def test_a_column_for_each_class(read, yes, no):
 
 def test_flags_beside_another_candidate_are_not_guessed(read):
     content = table(*[(1, 0, "x"), (0, 1, "y")] * 2, names=("cat", "dog", "team"))
-    with pytest.raises(InputError, match="--label, repeated"):
+    with pytest.raises(InputError, match=r"these together\n  --label cat --label dog$"):
         read(content)
     assert read(content, label=("cat", "dog")).labels == ["cat", "dog"] * 2
     with pytest.raises(InputError, match="'team' holds 'y'"):

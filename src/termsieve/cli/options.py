@@ -88,6 +88,7 @@ texts = together(
 labelled_texts = together(
     texts,
     option("--label", multiple=True, metavar="COLUMN", help="The labels; date:year gives periods."),
+    once("--labels-as", "KIND", "A repeated --label is: classes, votes, counts, tags or parts."),
     once("--label-separator", "TEXT", "The separator between labels in one cell."),
     once("--label-file", "FILE", "A file with the label of each row.", type=InputPath()),
     switch("--exact-labels", "Take each label as typed: merge, split and skip none."),

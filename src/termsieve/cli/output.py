@@ -47,11 +47,13 @@ class Output:
         implied = extension if extension in ("csv", "json") else default
         return cls(path, cast(Format, form or implied))
 
-    def write(self, pieces: Iterable[str]) -> None:
-        """Write text as UTF-8. A file is replaced only when all of it is written."""
+    def write(self, pieces: Iterable[str | bytes]) -> None:
+        """Write bytes, or text as UTF-8. A file is replaced only when all of it is written."""
         with atomic_write(self.path) if self.path else _standard_output() as stream:
             for piece in pieces:
-                data = memoryview(piece.encode(errors="replace"))
+                data = memoryview(
+                    piece.encode(errors="replace") if isinstance(piece, str) else piece
+                )
                 while data:  # an unbuffered stream may take only a part
                     data = data[stream.write(data) :]
                 stream.flush()

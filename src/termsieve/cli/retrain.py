@@ -1,18 +1,22 @@
 """The commands that lead from one model to the next: choosing and mending labels, comparing."""
 
 import sys
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 from click import option
 
 from termsieve.cli import learning, options
 from termsieve.cli.options import InputPath
-from termsieve.cli.output import Output
+from termsieve.cli.output import Output, check_outputs
 from termsieve.cli.train import method_option
 from termsieve.report.changes import changes_text
 from termsieve.support.errors import InputError
 from termsieve.training.defaults import MOST_AUDITED, SUGGESTED
+
+if TYPE_CHECKING:
+    from termsieve.reading import ReadOptions
 
 _LONGEST_ON_SCREEN = 200  # characters of a text
 
@@ -32,6 +36,7 @@ _LONGEST_ON_SCREEN = 200  # characters of a text
     metavar="FILE",
     help="Write DATA again, with the labels of this corrected list.",
 )
+@option("--labels-only", is_flag=True, help="With --apply, write only a file for --label-file.")
 @options.output
 @option("-k", metavar="N|auto", help="How many terms the judging model keeps.")
 @method_option
@@ -47,6 +52,7 @@ def audit(
     data: tuple[str, ...],
     n: int | None,
     corrections: str | None,
+    labels_only: bool,
     output: str | None,
     form: str | None,
     **given: Any,
@@ -55,32 +61,52 @@ def audit(
 
     Correct the list's `label` column in a spreadsheet, then give the list to --apply.
     """
-    on_screen = output in (None, "-") and sys.stdout.isatty()
-    out = Output.to(output, form, "table" if on_screen and corrections is None else "csv")
     from termsieve.support.memory import MemoryBudget
 
     read_options, budget = options.take_read_options(given), MemoryBudget.of(given.pop("memory"))
     if corrections is not None:
-        from termsieve.workflows.corrections import (
-            corrected_columns,
-            corrected_rows,
-            read_corrections,
-        )
-        from termsieve.workflows.files import opened
-
         if n is not None:
             raise InputError("--apply takes every row of the list; leave out -n.")
-        listed = read_corrections(corrections)
-        with opened(data, read_options) as files:
-            files.keep_all()
-            out.rows(corrected_columns(files), corrected_rows(files, listed))
+        _apply(data, read_options, corrections, labels_only, output, form)
         return
+    if labels_only:
+        raise InputError(
+            "--labels-only writes corrected labels; give the corrections with --apply."
+        )
+    on_screen = output in (None, "-") and sys.stdout.isatty()
+    out = Output.to(output, form, "table" if on_screen else "csv")
     from termsieve.workflows.audit import Suspect, audit_files
 
     suspects = audit_files(data, read_options, learning.take_settings(given), budget, n)
     if out.form == "table":
         suspects = [each._replace(text=_shortened(each.text)) for each in suspects]
     out.rows(Suspect._fields, [list(suspects)])
+
+
+def _apply(
+    data: tuple[str, ...],
+    read_options: "ReadOptions",
+    corrections: str,
+    labels_only: bool,
+    output: str | None,
+    form: str | None,
+) -> None:
+    from termsieve.workflows.corrections import corrected_copy, corrected_labels, read_corrections
+    from termsieve.workflows.files import opened
+
+    check_outputs(output)
+    out = Output(None if output == "-" else output, "json")
+    if labels_only and (
+        form == "csv" or Path(out.path or "").suffix not in ("", ".json", ".jsonl")
+    ):
+        raise InputError("--labels-only writes JSON Lines; give -o labels.jsonl.")
+    listed = read_corrections(corrections)
+    with opened(data, read_options) as files:
+        if labels_only:
+            out.write(corrected_labels(files, listed))
+        else:
+            name = out.path or (form and f"output.{form}")
+            out.write([corrected_copy(files, read_options, listed, name)])
 
 
 @click.command()

@@ -42,6 +42,8 @@ class ColumnarTable(RecordTable):
             for column, feature in features.items():
                 item = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
                 self.class_names[column] = list(map(str, item.get("names", ())))
+        marked = [i for i, column in enumerate(self.columns) if self.class_names.get(column)]
+        self.label_column = marked[0] if len(marked) == 1 else self.label_column
 
     def _batches(self, wanted: Sequence[int], log: Log) -> Iterator[Columns]:
         fields = list(self._fields.items())

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import pyarrow.compute as pc
@@ -11,12 +12,14 @@ from termsieve.reading import limits, names
 from termsieve.reading.choosing import Condition, conditions
 from termsieve.reading.names import LABEL_NAMES, TEXT_NAMES, name_key, name_rank, name_words
 from termsieve.reading.options import ReadOptions
+from termsieve.reading.several import MEANINGS, are_stages, meaning_of, name_people
 from termsieve.reading.shapes import LabelColumns, list_kind, spelled_value
 from termsieve.reading.table import Columns, Log, Table, listed
 from termsieve.support.arrays import ArrowArray
 from termsieve.support.arrow import as_text
+from termsieve.support.choices import ChoiceError
 from termsieve.support.dates import look_like_dates
-from termsieve.support.errors import InputError
+from termsieve.support.errors import InputError, check_name
 
 _TITLES = ("title headline subject",)
 
@@ -47,8 +50,12 @@ class _Column(names.Profile):
     """A column's number, name and first cells."""
 
     def __init__(self, index: int, name: str, cells: ArrowArray) -> None:
-        self.index, self.name, self.cells = index, name, cells[: limits.SAMPLE_ROWS]
-        super().__init__(pc.utf8_slice_codeunits(as_text(self.cells, ","), 0, 400).to_pylist())
+        self.index = index
+        self.name = name
+        self.cells = cells[: limits.SAMPLE_ROWS]
+        starts = pc.utf8_slice_codeunits(as_text(self.cells, ","), 0, 400)
+        self.starts: list[str] = pc.utf8_trim_whitespace(starts).to_pylist()
+        super().__init__(self.starts)
         self.is_bookkeeping = name_rank(name, names.OTHER_NAMES) is not None
         is_flag = name_words(name)[:1] == ["is"] and names.split_part(name) and self.shares
         least = 0 if "split" in name.lower() else 0.9 * self.filled
@@ -78,6 +85,22 @@ class _Column(names.Profile):
             return False
         return look_like_dates(self.cells, may_be_counts=is_named)
 
+    def is_aside(self, others: list["_Column"]) -> bool:
+        """Whether this is mostly empty, or follows from a namesake as `Status Category` does."""
+        namesakes = (c for c in others if name_words(c.name) == name_words(self.name)[:-1])
+        pairs = [(c, set(zip(c.starts, self.starts, strict=True))) for c in namesakes if c.repeats]
+        is_rare = 2 * self.filled < len(self.cells) and not self.lists
+        return is_rare or any(len(found) == len(set(c.starts)) for c, found in pairs)
+
+    def rivals(self, main: "_Column", is_named: bool) -> bool:
+        """Whether this could be the text, although another column has the name or the words."""
+        if self.is_bookkeeping or 2 * self.filled <= len(self.cells) or self.belongs_with(main):
+            return False
+        if is_named:
+            return self.is_prose and 3 * main.filled < 2 * self.filled
+        has_name = name_rank(self.name, TEXT_NAMES) is not None and not self.repeats
+        return (has_name and self.words >= 2) or (self.is_prose and 4 * self.words > main.words)
+
     def belongs_with(self, main: "_Column") -> bool:
         """Whether this is a title, has no name, or has the text where the main column is empty."""
         fills_gaps = self.filled + main.filled == len(self.cells)
@@ -93,7 +116,9 @@ class ColumnFinder:
     """
 
     def __init__(self, table: Table, sample: Columns, request: ReadOptions, log: Log) -> None:
-        self._table, self._request, self._log = table, request, log
+        self._table = table
+        self._request = request
+        self._log = log
         self._all = list(map(_Column, range(len(sample)), table.columns, sample))
 
     def roles(self) -> Roles:
@@ -101,7 +126,7 @@ class ColumnFinder:
         request = self._request
         text = [self._asked(name, "--text") for name in request.text]
         asked = request.label_columns if request.labelled else ()
-        label = [c for name in asked for c in self._fields(name) or [self._asked(name, "--label")]]
+        label = list(dict.fromkeys(c for name in asked for c in self._asked_labels(name, asked)))
         split = self._asked(request.split, "--split").index if request.split else None
         group = self._asked(request.group, "--group").index if request.group else None
         keep = list(dict.fromkeys(self._asked(name, "--keep").index for name in request.keep))
@@ -121,6 +146,7 @@ class ColumnFinder:
         labels = None
         if request.labelled:
             labels = self._label_columns(label or self._likely_label(free), free)
+            self._check_texts(text, self._all[labels.columns[0]])
             marks = sorted(("split" not in c.name, c.index) for c in free if c.marks_split)
             split = marks[0][1] if marks and request.split is None else split
             used = {split, *map(self._table.source_of, labels.columns)}
@@ -139,6 +165,18 @@ class ColumnFinder:
             where,
             [c.name for c in spare if c.length <= 60 and not c.marks_split],
         )
+
+    def _asked_labels(self, name: str, asked: Sequence[str]) -> list[_Column]:
+        """Return the columns of one --label. A name that is repeated means all that have it."""
+        repeated = self._called(name) if asked.count(name) > 1 else []
+        return repeated or self._fields(name) or [self._asked(name, "--label")]
+
+    def _check_texts(self, text: list[_Column], label: _Column) -> None:
+        for column in text:
+            pairs = [pair for pair in zip(column.starts, label.starts, strict=True) if pair[1]]
+            if len(label.values) > 1 and all(a.casefold() == b.casefold() for a, b in pairs):
+                fault = f"Column {column.name!r} equals the labels, so a model would only copy it"
+                raise InputError(f"{fault}; give --text the other columns.")
 
     def _field(self, name: str) -> _Column:
         if self._request.number_fields is None or self._called(name):
@@ -176,8 +214,10 @@ class ColumnFinder:
 
     def _hinted(self, hints: Sequence[str], free: list[_Column]) -> list[_Column]:
         """Return a model's columns if all are here. Numbers say nothing about another file."""
-        found = [c for name in hints if not name.isdecimal() for c in self._called(name)]
-        return found if len(found) == len(hints) and set(found) <= set(free) else []
+        each = {name: [] if name.isdecimal() else self._called(name) for name in hints}
+        found = [column for columns in each.values() for column in columns]
+        fits = all(len(c) == 1 or (c and hints.count(name) > 1) for name, c in each.items())
+        return found if fits and set(found) <= set(free) else []
 
     def _named_label(self, free: list[_Column]) -> list[_Column]:
         request, hint = self._request, self._request.label_hint or ""
@@ -190,14 +230,15 @@ class ColumnFinder:
         for name in dict.fromkeys(column.name.partition(".")[0] for column in free):
             if name_rank(name, LABEL_NAMES) is not None and (fields := self._fields(name)):
                 return fields
-        if len(named) == 1 and name_rank((first := named[0]).name, LABEL_NAMES) != 0:
+        first = named[0] if len(named) == 1 else None
+        if first and (name_rank(first.name, LABEL_NAMES) != 0 or first.name == "Labels"):
             others = [c for c in free if c is not first and len(c.values) > 1 and not c.marks_split]
             structured = request.label_separator or first.lists or first.shares or first.repeats
             if first.shares and "spam" in name_words(first.name):  # maybe one class of several
                 named += [column for column in others if column.shares]
-            elif not structured and first.filled >= 20:  # free-form `Tags` beside the real label
+            elif first.is_aside(others) or (not structured and first.filled >= 20):  # free `Tags`
                 named += [column for column in others if column.repeats]
-        if len(named) > 1:
+        if len(named) > 1 and not name_people([column.name for column in named]):
             raise self._ambiguous("label", named, "--label")
         return named
 
@@ -229,16 +270,16 @@ class ColumnFinder:
         rivals = named or wordy
         if not (found := [c for c in rivals if 2 * c.wordiness > rivals[0].wordiness] or best):
             raise self._missing("has no column that looks like text; give --text")
+        found += [c for c in wordy if c not in found and c.rivals(found[0], bool(named))]
         if not all(column.belongs_with(found[0]) for column in found[1:]):
             found.sort(key=lambda column: column.index)
-            raise self._ambiguous("text", found, "--text, which may be repeated")
+            raise self._ambiguous("text", found, "--text")
         return found[0]
 
     def _likely_label(self, free: list[_Column]) -> list[_Column]:
-        table, width = (
-            self._table,
-            len(self._all) - len(self._table.added) - len(self._table.derived),
-        )
+        table = self._table
+        width = len(self._all) - len(table.added) - len(table.derived)
+        free = free if table.holds_labels else [c for c in free if c.index in table.added]
         from_name = [c for c in self._called(names.FILE_COLUMN) if c.index in table.added]
         free = [column for column in free if not column.marks_split and column not in from_name]
         plain = [column for column in free if not column.is_bookkeeping]
@@ -249,13 +290,14 @@ class ColumnFinder:
             or [column for column in free if column.repeats and not column.numeric]
         )
         found = (self._varying(found) if found[1:] else []) or found or from_name
-        if found[1:] and all(column.shares for column in found):
-            event = f"took each of {listed(c.name for c in found)} for a class; --label chooses"
-            self._log.about(table.name, event)
-        elif found[1:]:
+        are_flags = found[1:] and all(column.shares for column in found)
+        are_classes = are_flags and not are_stages([column.starts for column in found])
+        if found[1:] and not (are_classes or name_people([column.name for column in found])):
             raise self._ambiguous("label", found, "--label")
-        elif found and found == from_name:
+        if found and found == from_name:
             self._log.about(table.name, "took the file's name for the label of its rows")
+        elif not found and not table.holds_labels:
+            raise InputError(f"{table.name} has no labels; give a file or a folder for each class.")
         elif not found and width == 1:
             raise InputError(
                 f"{table.name} has one column, so no labels; name a file of labels with "
@@ -280,33 +322,50 @@ class ColumnFinder:
         named = {column.index: column.name.removeprefix(f"{holder}.") for column in label}
         if label[1:]:
             title = holder if self._fields(holder) == label else " + ".join(c.name for c in label)
-            return LabelColumns(named, request, title)
+            meaning = self._meaning(label, worth_saying=title != holder)
+            return LabelColumns(named, request, title, meaning=meaning)
         # Annotation tools keep the suggestions that a person refused.
         answers = [c for c in free if c.name == "answer" and c.has("accept") and len(c.values) < 4]
         if answers:
             self._log.about(table.name, "only accepted rows have a label; or give --label answer")
-        nested = bool(holder) or not table.lists_mean_multilabel
+        # These two tools write a list even where a row can have only one label.
+        is_prodigy = bool(answers) and first.name == "accept"
+        is_doccano = (table.columns[0], first.name, request.labels_as) == ("id", "label", None)
+        is_doccano &= "Comments" in table.columns or bool(first.lists)
+        nested = bool(holder) or not table.lists_mean_multilabel or is_prodigy or is_doccano
         lists = list_kind([] if request.exact_labels else first.lists, nested)
         numbered = request.exact_labels or "0" in request.known_labels
         classes = () if numbered else table.class_names.get(first.name, ())
         verdict = answers[0].index if answers else None
-        return LabelColumns(named, request, first.name, lists, classes, verdict)
+        return LabelColumns(named, request, first.name, lists, classes, verdict, not is_doccano)
+
+    def _meaning(self, label: list[_Column], worth_saying: bool) -> str:
+        if given := self._request.labels_as:
+            return check_name("value of --labels-as", given, MEANINGS)
+        names = [column.name for column in label]
+        meaning = meaning_of(names, [column.starts for column in label])
+        is_plain = meaning == "classes" and (self._request.label or self._request.label_hint)
+        if worth_saying and not is_plain:
+            event = f"took {listed(names)} for {MEANINGS[meaning]}"
+            self._log.about(self._table.name, f"{event}; --label and --labels-as choose otherwise")
+        return meaning
 
     def _missing(self, fault: str) -> InputError:
         return InputError(f"{self._table.name} {fault} one of {listed(self._table.columns, 20)}.")
 
     def _ambiguous(self, role: str, columns: list[_Column], option: str) -> InputError:
-        # A column without a name is shown by its first value.
-        shown = (
-            f"({listed(c.values, 1)})" if c.name.isdecimal() else repr(c.name) for c in columns
-        )
-        choices = " or ".join(
-            f"{c.index + 1} {s}" for c, s in zip(columns[:8], shown, strict=False)
-        )
-        if role == "label" and sum(column.shares for column in columns) > 1:
-            option += ", repeated if each class has a column"
-        fault = f"In {self._table.name}, the {role} could be column {choices}"
-        return InputError(f"{fault}; choose with {option}.")
+        shown = " or ".join(f"{c.index + 1} {c.name!r}" for c in columns[:8])
+        choices = []
+        for column in columns[:200]:
+            is_plain = len(self._called(column.name)) == 1 and column.name.isprintable()
+            name = column.name if is_plain and column.name[0] != "-" else str(column.index + 1)
+            sample = list(dict.fromkeys(filter(None, column.starts)))[:3]
+            choices.append(([option, name], listed(sample) or "empty cells"))
+        flags = [options for (options, _), c in zip(choices, columns, strict=False) if c.shares]
+        every = flags if flags[1:] else [options for options, _ in choices]
+        together = [([*chain(*every)], "these together")] if option in ("--text", "--label") else []
+        fault = f"In {self._table.name}, the {role} could be column {shown}"
+        return ChoiceError(f"{fault}; choose with {option}:", choices[:8] + together)
 
 
 def _best_named(columns: list[_Column], groups: Sequence[str]) -> list[_Column]:

@@ -22,18 +22,19 @@ class DelimitedTable(Table):
 
     def __init__(self, text: TextFile, layout: Layout) -> None:
         super().__init__(text.name, layout.top.header, layout.width)
-        self._text = text
-        self._layout = layout
+        self.text = text
+        self.layout = layout
+        self.label_column = layout.top.label
         self.point_is_usual = layout.dialect.delimiter == ","
 
     def _batches(self, wanted: Sequence[int], log: Log) -> Iterator[Columns]:
-        self._layout.top.report(self.name, log)
-        return self._text.parsed(partial(self._parse, wanted, log), log)
+        self.layout.top.report(self.name, log)
+        return self.text.parsed(partial(self._parse, wanted, log), log)
 
     def _parse(
         self, wanted: Sequence[int], log: Log, data: bytes, line: int, final: bool
     ) -> tuple[Columns, int]:
-        layout, size = self._layout, len(data)
+        layout, size = self.layout, len(data)
         if line <= layout.skipped:
             data, line = (data + b"\n").split(b"\n", layout.skipped)[-1][:-1], layout.skipped + 1
         end = len(data) if final else data.rfind(b"\n") + 1
@@ -59,7 +60,7 @@ class DelimitedTable(Table):
 
     def _clean(self, data: bytes, wanted: Sequence[int], final: bool) -> tuple[Columns, int] | None:
         """Return the columns of the whole rows and their size, unless a row needs repair."""
-        layout, raw = self._layout, np.frombuffer(data, np.uint8)
+        layout, raw = self.layout, np.frombuffer(data, np.uint8)
         delimiter, quoting = layout.dialect
         ends = np.flatnonzero(raw == ord("\n"))
         if quoting and b'"' in data:
@@ -95,14 +96,14 @@ class DelimitedTable(Table):
 
     def _fitted(self, cells: list[str], note: Callable[[str], None], line: int) -> list[str] | None:
         """Return a row with as many cells as there are columns, or None for a blank line."""
-        width, columns = self._layout.width, self._layout.columns
+        width, columns = self.layout.width, self.layout.columns
         if width > 1 and len(cells) == 1 and cells[0].strip() in ("", "```"):
             note(EMPTY_ROWS)
             return None
         while len(cells) > width > 1 and not cells[-1].strip():
             cells.pop()
         if (extra := len(cells) - width) == 0 or width == 1:
-            return [self._layout.dialect.delimiter.join(cells)] if width == 1 else cells
+            return [self.layout.dialect.delimiter.join(cells)] if width == 1 else cells
         wordiest = sorted(range(width), key=lambda index: -columns[index].words)[:4]
         if extra < 0:
             note("Read missing cells as empty, in {}.")
@@ -111,7 +112,7 @@ class DelimitedTable(Table):
             return cells + [""] * (width - len(cells))
 
         def joined_at(index: int) -> list[str]:
-            text = self._layout.dialect.delimiter.join(cells[index : index + extra + 1])
+            text = self.layout.dialect.delimiter.join(cells[index : index + extra + 1])
             return [*cells[:index], text, *cells[index + extra + 1 :]]
 
         def typical(row: list[str]) -> int:

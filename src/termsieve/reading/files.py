@@ -132,14 +132,16 @@ class TextFile:
     """A text file in any encoding, read as UTF-8 with LF at the end of each line."""
 
     def __init__(self, file: File, request: ReadOptions) -> None:
-        self.file, self.name, self._detected = file, file.name, request.encoding is None
-        self._encoding = _codec(request.encoding or _detect(file))
+        self.file = file
+        self.name = file.name
+        self._detected = request.encoding is None
+        self.encoding = _codec(request.encoding or _detect(file))
         self._errors = check_name("error handler", request.encoding_errors, ("strict", "replace"))
-        self._line_end = b"\n"
+        self.line_end = b"\n"
         head = next(self.chunks(Log()), b"")
         # Old Macintosh programs end rows with CR, and keep LF for breaks inside a cell.
         bare = b"\r" in head.partition(b"\n")[0] and b"\r\n" not in head and head[-1:] != b"\n"
-        self._line_end = b"\r" if bare and head.count(b"\r") > head.count(b"\n") else b"\n"
+        self.line_end = b"\r" if bare and head.count(b"\r") > head.count(b"\n") else b"\n"
 
     def parsed(
         self, parse: Callable[[bytes, int, bool], tuple[Parsed, int]], log: Log
@@ -166,26 +168,26 @@ class TextFile:
 
     def chunks(self, log: Log) -> Iterator[bytes]:
         """Yield whole characters, several megabytes at a time."""
-        decoder = codecs.getincrementaldecoder(self._encoding)(self._errors)
-        done, worth_saying = 0, self._detected and self._encoding != "utf-8"
+        decoder = codecs.getincrementaldecoder(self.encoding)(self._errors)
+        done, worth_saying = 0, self._detected and self.encoding != "utf-8"
         for number, raw in enumerate(chain(_raw_blocks(self.file), [b""])):
             chunk = raw
-            if not (self._encoding == "utf-8" and not decoder.getstate()[0] and is_utf8(raw)):
+            if not (self.encoding == "utf-8" and not decoder.getstate()[0] and is_utf8(raw)):
                 try:
                     chunk = decoder.decode(raw, final=not raw).encode()
                 except UnicodeError as error:
                     start, line = getattr(error, "start", 0), 1
                     for block in chain(islice(_raw_blocks(self.file), number), [raw[:start]]):
-                        line += block.count(self._line_end)
+                        line += block.count(self.line_end)
                     raise InputError(
-                        f"Line {line:,} of {self.name} has a byte that is not {self._encoding}; "
+                        f"Line {line:,} of {self.name} has a byte that is not {self.encoding}; "
                         "give --encoding-errors replace to read the rest all the same, or name "
                         "the file's encoding, as in --encoding cp1252."
                     ) from error
                 if self._errors == "replace" and (lost := chunk.count(_LOST) - raw.count(_LOST)):
                     log.add("Read {} as U+FFFD.", self.name, lost, "invalid character")
             if worth_saying and chunk != raw:
-                event = f"Read {{}} as {self._encoding}; if that is wrong, give --encoding."
+                event = f"Read {{}} as {self.encoding}; if that is wrong, give --encoding."
                 log.add(event, self.name, unit="file")
                 worth_saying = False
             if b"\0" in chunk:
@@ -194,7 +196,7 @@ class TextFile:
             chunk = chunk if done else chunk.removeprefix(_BOM).removeprefix(_BOM)
             self.file.check_expansion(done := done + len(raw))
             if chunk := chunk.removesuffix(b"\x1a"):  # the end-of-file mark of DOS
-                yield chunk if self._line_end == b"\n" else chunk.replace(b"\r", b"\n")
+                yield chunk if self.line_end == b"\n" else chunk.replace(b"\r", b"\n")
 
 
 def _raw_blocks(file: File) -> Iterator[bytes]:

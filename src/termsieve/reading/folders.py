@@ -10,19 +10,21 @@ from tempfile import TemporaryDirectory
 from urllib.parse import unquote
 from zipfile import ZipFile
 
-from termsieve.reading import limits
 from termsieve.reading.files import File, TextFile, blamed_on
+from termsieve.reading.mail import MAIL_COLUMNS, MAIL_SUFFIXES, is_mail, messages
 from termsieve.reading.names import FILE_COLUMN, SPLIT_PARTS, is_common_name, name_words, split_part
 from termsieve.reading.options import ReadOptions
-from termsieve.reading.table import Columns, Log, Table
-from termsieve.support.arrow import from_utf8
+from termsieve.reading.table import Columns, Log, Table, in_blocks, listed
 from termsieve.support.errors import InputError
 
 _CLUTTER = re.compile(
     r"(?i)\..*|~\$.*|__macosx|thumbs\.db|desktop\.ini|_(success|\w*metadata|started.*|commit.*)"
+    r"|_temporary|__pycache__|.*(~|\.(bak|tmp|orig|swp|crc))"
     r"|(readme|(?-i:LICEN[CS]E))(\..*)?|(dataset_infos?|dataset_dict|state)\.json"
 )
 TABLE_SUFFIX = re.compile(r"\.(parquet|arrow|feather|[ct]sv|jsonl?|ndjson|xlsx|arff)")
+_VERSIONED = re.compile(r"(.*/)?(_delta_log/.*|metadata/.*\.metadata\.json)")
+_SIDECARS = {".json", ".xml", ".yaml", ".yml", ".ann", ".meta"}
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml", "word/document.xml"}
 _LABELS = {"label", "labels", "y"}
 _TEXTS = {"text", "texts", "sentences", "docs", "data", "seq", "in", "x", "txt"}
@@ -56,6 +58,28 @@ def files_in(folder: File) -> list[Path]:
         folders[:] = [name for name in folders if not _CLUTTER.fullmatch(name) or name[0].isalpha()]
         found += [place / name for name in names if not _CLUTTER.fullmatch(name)]
     return sorted(found)
+
+
+def without_twins(folder: File, paths: list[Path], log: Log) -> list[Path]:
+    """Leave out the files that only describe or repeat a document. Refuse to read a table twice."""
+    if any(_VERSIONED.fullmatch(path.as_posix()) for path in paths):
+        fault = f"{folder.name} is a Delta or Iceberg table, whose files include deleted rows"
+        raise InputError(f"{fault}; export its current rows to one Parquet file.")
+    namesakes, twins = defaultdict(list), set[Path]()
+    for path in paths:
+        namesakes[path.parent, re.sub(r"(\.[A-Za-z]\w*)+$", "", path.name)].append(path)
+    for group in (group for group in namesakes.values() if group[1:]):
+        tables = [path for path in group if TABLE_SUFFIX.fullmatch(member(folder, path).suffix)]
+        if len({re.sub(r"\.\w+(\.(gz|bz2|xz|zst))?$", "", p.name) for p in tables}) < len(tables):
+            names = listed(str(member(folder, path).name) for path in tables)
+            raise InputError(f"{names} may hold the same rows; name the files to read.")
+        texts = [path for path in group if path.suffix in (".txt", ".eml")]
+        texts = texts or [path for path in group if path.suffix not in _SIDECARS]
+        others = {path for path in group if _LABELS.isdisjoint(name_words(path.suffix))}
+        twins.update(others.difference(texts) if texts and len(group[0].parts) > 1 else ())
+    for path in sorted(twins):
+        log.add("Skipped {} beside a text of the same name.", str(folder.name / path), unit="file")
+    return [path for path in paths if path not in twins]
 
 
 def member(folder: File, path: Path) -> File:
@@ -95,23 +119,33 @@ def path_columns(files: Sequence[File], labelled: bool) -> dict[str, dict[File, 
 class FolderTable(Table):
     """A folder of documents: `class/file`, or `train/class/file` and `test/class/file`."""
 
-    text_column, label_column = 0, 1
+    text_column = 0
+    label_column = 1
 
     def __init__(self, folder: File, paths: list[Path], request: ReadOptions) -> None:
-        self._folder, self._paths, self._request = folder, paths, request
+        self._folder = folder
+        self._paths = paths
+        self._request = request
         tops = {split_part(path.parts[0]) for path in paths if len(path.parts) > 1}
         self._has_split = any(len(path.parts) > 2 for path in paths) and all(tops)
-        super().__init__(folder.name, ["text", "label", "file"] + ["split"] * self._has_split)
+        with blamed_on(folder.name):
+            has_mail = any(is_mail(member(folder, path)) for path in paths[:: len(paths) // 9 + 1])
+        has_mail |= any(path.suffix.lower() in MAIL_SUFFIXES for path in paths)
+        further = (["split"] if self._has_split else []) + (MAIL_COLUMNS[1:] if has_mail else [])
+        super().__init__(folder.name, ["text", "label", "file", *further])
 
     def _batches(self, wanted: Sequence[int], log: Log) -> Iterator[Columns]:
-        rows: list[list[bytes]] = []
-        size = 0
+        return in_blocks(self._rows(0 in wanted, log), wanted)
+
+    def _rows(self, with_text: bool, log: Log) -> Iterator[list[bytes]]:
         for path in self._paths:
             file, folders = member(self._folder, path), path.parts[self._has_split : -1]
-            names = [folders[0] if folders else "", path.as_posix(), file.part or "train"]
+            names = [folders[0] if folders else "", path.as_posix()]
+            names += [file.part or "train"] if self._has_split else []
+            cells = [name.encode(errors="replace") for name in names]
             with blamed_on(file.name):
-                text = TextFile(file, self._request).whole(log) if 0 in wanted else b""
-            rows.append([text, *(name.encode(errors="replace") for name in names)])
-            if (size := size + len(text)) >= limits.FIRST_BLOCK_BYTES or path is self._paths[-1]:
-                yield [from_utf8([row[index] for row in rows]) for index in wanted]
-                rows, size = [], 0
+                if "sender" in self.columns and is_mail(file):
+                    yield from ([text, *cells, *more] for text, *more in messages(file))
+                else:
+                    text = TextFile(file, self._request).whole(log) if with_text else b""
+                    yield [text, *cells, b"", b""]

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
+from itertools import accumulate
 
 import pyarrow as pa
 
@@ -13,6 +14,7 @@ from termsieve.reading.delimited import DelimitedTable
 from termsieve.reading.files import File, TextFile, blamed_on, find_files
 from termsieve.reading.layout import find_layout
 from termsieve.reading.lines import ArffTable, FastTextLines, LabelFirstLines, PlainLines
+from termsieve.reading.mail import MailTable, is_mail
 from termsieve.reading.options import ReadOptions
 from termsieve.reading.records import JsonTable
 from termsieve.reading.table import Log, Table
@@ -35,6 +37,20 @@ _NOT_READ = {
 }
 _SUFFIXES_NOT_READ = dict.fromkeys([".yml", ".yaml"], "YAML") | {".docx": "a Word document"}
 _CURES = {"archive": "unpack it first", "pointer": "fetch the data with git lfs pull"}
+_AS_CSV = "save a CSV file with the columns text and label"
+_FROM_MANAGER = "import it into a reference manager such as Zotero, and export CSV"
+_FEATURES = r"[-+\d.,]+(\s+(qid|\d+):[-+\d.eE]+)+\s*(#.*)?"
+_NAMESPACES = r"[-+\d][\d.,:]*( [\d.]+)* ('?\w+)?\|(\w[\w:.]* .*| \S+:[-.\d].*)"
+_TOKEN = r"(\S+[ \t]+){1,9}(O|[BIES]-\S+)|\d[\d.-]*(\t[^\t]+){9}"
+# Formats of text: how they start, what nearly every line is like, and the cure.
+_NOT_LINES = {
+    "an RIS file": (r'([^"]{0,500}\n)?TY  - [A-Z]+\s+[A-Z][A-Z\d]  -', ".*", _FROM_MANAGER),
+    "a MEDLINE or BibTeX file": (r"(?i)(\s|%.*\n)*(PMID- \d|@[a-z]+\{\S+,\s)", ".*", _FROM_MANAGER),
+    "Rasa data": (r"(\s|[-#<].*\n)*## ?intent:", ".*", f"{_AS_CSV}, each example by its intent"),
+    "a libsvm file": ("", _FEATURES, "it holds no words, so give the texts that it was made from"),
+    "a Vowpal Wabbit file": ("", _NAMESPACES, f"{_AS_CSV}, from after and before the first |"),
+    "a CoNLL file": (r"(?s)(?=.*\n\r?\n).*(\s[BIS]-|\n1\t)", _TOKEN, f"{_AS_CSV}, by sentence"),
+}
 
 
 def open_tables(
@@ -49,23 +65,25 @@ def open_tables(
     given = find_files(paths, cleanup)
     found = [entry for file in given for entry in _entries(file, request, log, cleanup)]
     files = [entry for entry in found if isinstance(entry, File)]
-    labels = folders.label_files(files)
-    if request.label_file and request.labelled:
-        if len(found) != 1 or not files:
-            raise InputError("--label-file belongs to one file of texts; give only that file.")
-        labels = {files[0]: find_files([request.label_file], cleanup)[0]}
+    from_outside = request.label_file if request.labelled else None
+    labels = {} if from_outside else folders.label_files(files)
     for file in set(files).difference(labels, labels.values()) if labels else ():
         log.add("Skipped {} with no file of labels.", file.name, unit="file")
     columns = folders.path_columns(list(labels) or files, request.labelled)
+    own = replace(request, labelled=False) if labels or from_outside else request
+    tables = []
     for entry in labels or found:
+        tables.append(table := _table(entry, own, log) if isinstance(entry, File) else entry)
         if isinstance(entry, File):
-            table = _table(entry, replace(request, labelled=False) if labels else request, log)
+            table.file = entry
             if labels:
-                _add_labels(table, labels[entry], request, log)
+                _add_labels([table], labels[entry], request, log)
             for name, values in columns.items():
                 if table.columns and name not in table.columns:
                     table.add(name, scalar(values.get(entry, "")))
-        yield table if isinstance(entry, File) else entry
+    if from_outside:
+        _add_labels(tables, find_files([from_outside], cleanup)[0], request, log)
+    yield from tables
 
 
 def _entries(file: File, request: ReadOptions, log: Log, cleanup: ExitStack) -> list[File | Table]:
@@ -75,7 +93,8 @@ def _entries(file: File, request: ReadOptions, log: Log, cleanup: ExitStack) -> 
             file = folders.unzipped(file, cleanup)
     if not file.path.is_dir():
         return [file]
-    members = {path: folders.member(file, path) for path in folders.files_in(file)}
+    paths = folders.without_twins(file, folders.files_in(file), log)
+    members = {path: folders.member(file, path) for path in paths}
     tables = {path for path in members if folders.TABLE_SUFFIX.fullmatch(members[path].suffix)}
     nested = [path for path in members if len(path.parts) > 1 and "=" not in path.parts[0]]
     if not tables or len(set(nested) - tables) >= len(tables):
@@ -89,18 +108,24 @@ def _entries(file: File, request: ReadOptions, log: Log, cleanup: ExitStack) -> 
     return [members[path] for path in sorted(tables)]
 
 
-def _add_labels(table: Table, file: File, request: ReadOptions, log: Log) -> None:
+def _add_labels(tables: list[Table], file: File, request: ReadOptions, log: Log) -> None:
+    """Give the rows of some tables the labels in a file, in turn."""
     beside = _table(file, ReadOptions(labelled=False, header=request.header), log)
-    with blamed_on(f"{table.name} or {file.name}"):
+    with blamed_on(f"{tables[0].name} or {file.name}"):
         cells = [batch[0] for batch in beside.batches(range(len(beside.columns))[-1:], log)]
-        rows = sum(len(batch[0]) for batch in table.batches(range(len(table.columns))[:1], Log()))
-    labels = pa.concat_arrays([strings([]), *map(as_text, cells)])
+        sizes = [
+            sum(len(b[0]) for b in t.batches(range(len(t.columns))[:1], Log())) for t in tables
+        ]
+    labels, rows = pa.concat_arrays([strings([]), *map(as_text, cells)]), sum(sizes)
     fits = 0 < rows <= len(labels) and not "".join(labels[rows:].to_pylist()).strip()
     if not fits or beside.columns[:-1] not in ([], ["1"]):  # which is a data frame's index
-        fault = f"{table.name} has {rows:,} rows, and {file.name} has {len(labels):,}"
-        raise InputError(f"{fault}; give a file with one column, and one label for each row.")
-    table.label_column = len(table.columns)
-    table.add("label", labels)
+        data = "The data" if tables[1:] else tables[0].name
+        fault = f"{data} has {rows:,} rows, and {file.name} has {len(labels):,}"
+        cure = "if they label one file of several, give only that file"
+        raise InputError(f"{fault}; give one column with a label for each row, or {cure}.")
+    for table, start in zip(tables, accumulate([0, *sizes]), strict=False):
+        table.label_column = len(table.columns)
+        table.add("label", labels[start:])
 
 
 def _table(file: File, request: ReadOptions, log: Log) -> Table:
@@ -120,7 +145,17 @@ def _table(file: File, request: ReadOptions, log: Log) -> Table:
             from termsieve.reading.workbook import WorkbookTable
 
             return WorkbookTable(file, request, log)
+        if request.delimiter is None and is_mail(file):
+            return MailTable(file)
         return _text_table(TextFile(file, request), request, log)
+
+
+def _refuse_other_formats(name: str, head: str) -> None:
+    lines = [line.strip() for line in head.split("\n")[:60] if line.strip()[:1] not in ("", "#")]
+    for kind, (start, line, cure) in _NOT_LINES.items():
+        fitting = sum(bool(re.fullmatch(line, each)) for each in lines)
+        if re.match(start, head[:5000]) and fitting >= 0.9 * len(lines) > 0:
+            raise InputError(f"{name} is {kind}, which termsieve does not read; {cure}.")
 
 
 def _text_table(text: TextFile, request: ReadOptions, log: Log) -> Table:
@@ -128,6 +163,7 @@ def _text_table(text: TextFile, request: ReadOptions, log: Log) -> Table:
     if len(head) - len(head.translate(None, _CONTROL_BYTES)) > 4 + len(head) // 50:
         raise InputError(f"{text.name} is not text or a known format; save it as CSV.")
     if request.delimiter is None:
+        _refuse_other_formats(text.name, head[:100_000].decode(errors="ignore"))
         if suffix in (".json", ".jsonl", ".ndjson") or JsonTable.start.match(head):
             return JsonTable(text, head, request)
         if ArffTable.start.match(head):

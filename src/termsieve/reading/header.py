@@ -13,11 +13,11 @@ from termsieve.reading.table import Log, listed
 
 Rows: TypeAlias = Sequence[Sequence[str]]
 
-_MOST_TITLE_ROWS = 30
+_MOST_TITLE_ROWS = 60
 # What Orange, Qualtrics and Markdown write below the names: types, roles, identifiers and rules.
 _DESCRIPTION = re.compile(
     r" *(?:(?:[cdstmi]|string|discrete|continuous|nominal|numeric|class|meta|ignore|\w+=\w+)\b *)*"
-    r'|\{"ImportId.*| *:?-{3}[-+]*:? *'
+    r"|\{.ImportId.*| *:?-{3}[-+]*:? *"
 )
 
 
@@ -30,6 +30,7 @@ class Top:
     guessed: bool = False  # nothing but its looks made it the header
     doubtful: str = ""  # a first row that was taken for data, though it may be a name
     further: int = 0  # rows below the header that describe the columns
+    label: int | None = None  # the column that those rows mark as the class
 
     def __len__(self) -> int:
         return self.titles + bool(self.header) + self.further
@@ -51,12 +52,19 @@ def find_top(rows: Rows, request: ReadOptions) -> Top:
     if not rows:
         return Top()
     typical_width = Counter(map(_filled, rows[1:] or rows)).most_common(1)[0][0]
+    if typical_width == 1 and request.labelled:  # the preamble may be longer than the table
+        table = list(takewhile(lambda row: _filled(row) > 1, reversed(rows)))
+        is_table = len(table) >= 4 and len(set(map(len, table))) == 1
+        typical_width = _filled(table[-1]) if is_table else 1
     header = None if request.header is False else _header(rows, typical_width, request)
     if header is not None:
         guessed = request.header is None and not known_names(rows[header], request)
         below = enumerate(rows[header + 1 : header + 3] if rows[header][1:] else (), 1)
         further = [n for n, row in below if all(map(_DESCRIPTION.fullmatch, row))]
-        return Top(header, rows[header], guessed, further=max(further, default=0))
+        flags = rows[header + max(further)] if further else ()
+        marked = [index for index, cell in enumerate(flags) if {"class", "c"} & {*cell.split()}]
+        label = marked[0] if len(marked) == 1 and further[-1] == 2 else None
+        return Top(header, rows[header], guessed, further=max(further, default=0), label=label)
     if not request.labelled or typical_width < 2:  # every row to predict is kept
         return Top()
     titles = sum(1 for _ in takewhile(lambda row: _filled(row) == 1, rows))

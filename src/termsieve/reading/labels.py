@@ -55,15 +55,19 @@ class Classes:
     """
 
     def __init__(self, column: str, request: ReadOptions) -> None:
-        self._column, self._request = column, request
+        self._column = column
+        self._request = request
         self._counts: Counter[str] = Counter()
         self._tested: Counter[str] = Counter()  # in rows that are marked as test rows
         self._rows = self._blanks = 0
         self._meanings: dict[str, dict[str, float]] = {}  # a label that means nothing is absent
         self._chosen: dict[str, str] = {}  # the class of each label that is kept
         self._kept: dict[str, int] = {}  # each class with its place among the sorted ones
-        self.separator, self.multilabel = request.label_separator, bool(request.label_separator)
-        self.soft, self.split = False, Split(bool(request.split))
+        self.separator = request.label_separator
+        self.multilabel = bool(request.label_separator)
+        self.blank_is_answer = True
+        self.soft = False
+        self.split = Split(bool(request.split))
         self.notes: list[str] = []
 
     def count(self, roles: Roles, cells: Mapping[int, ArrowArray]) -> None:
@@ -71,7 +75,8 @@ class Classes:
         is_test = self.split.count(roles, cells)
         if roles.label is None:
             return
-        self.multilabel |= roles.label.lists == "labels"
+        self.multilabel |= roles.label.lists == "labels" or roles.label.meaning == "tags"
+        self.blank_is_answer &= roles.label.blank_is_answer
         rows, places = roles.label.read(cells)
         sizes, tested = np.bincount(places), np.bincount(places[is_test], minlength=len(rows))
         for row, size, test_size in zip(rows, sizes.tolist(), tested.tolist(), strict=True):
@@ -96,6 +101,7 @@ class Classes:
         self._blanks += other._blanks
         self.multilabel |= other.multilabel
         self.soft |= other.soft
+        self.blank_is_answer &= other.blank_is_answer
         self.split.counts += other.split.counts
         self.split.column = self.split.column or other.split.column
         return self
@@ -122,9 +128,15 @@ class Classes:
         if merged := [f"{name!r} of {listed(x, 6)}" for name, x in made.items() if x != [name]]:
             self.notes.append(f"--classes made {'; '.join(merged)}.")
         if self.multilabel and (blank := self._counts[""]):
-            self.notes.append(f"Read {counted(blank, 'empty label')} as: no class applies.")
+            meant = "no class applies" if self.blank_is_answer else "unlabelled (see --labels-as)"
+            self.notes.append(f"Read {counted(blank, 'empty label')} as: {meant}.")
+        if {"-1", "0"} < sizes.keys() and all(map(str.isdecimal, sizes.keys() - {"-1"})):
+            cure = "--classes " + ",".join(sorted(sizes.keys() - {"-1"}, key=int))
+            if "-1" in self._kept and "-1" not in request.known_labels:
+                self.notes.append(f"-1 is read as a class. If it means no label, give {cure}.")
         if self.soft:
-            self.notes.append("The labels are shares; each row is given its likeliest class.")
+            has = "those of 0.5 or more" if self.multilabel else "its likeliest, unless two tie"
+            self.notes.append(f"The labels are shares of classes; a row has {has}.")
         self.notes += self.split.settle()
         return self
 
@@ -146,7 +158,8 @@ class Classes:
         shares = {label: as_share(label) for label in labels}
         are_shares = None not in shares.values() and not merges(self._request.classes)
         if separator:
-            self.separator, self.multilabel = separator, True
+            self.separator = separator
+            self.multilabel = True
             self.notes.append(f"Read {separator!r} as a separator between labels; {_AS_TYPED}")
             meanings |= {label: dict.fromkeys(parts_of(label, separator), 1.0) for label in others}
         elif are_shares and any(shares[label] not in (0, 1) for label in others):
@@ -187,7 +200,7 @@ class Classes:
         for label in (label for label, name in names.items() if label != name and name in counts):
             others[names[label]].append(label)
         if merged := [f"{listed(x, 4)} into {listed([name])}" for name, x in others.items()]:
-            more = f"; and {len(merged) - 10:,} more" * (len(merged) > 10)
+            more = f"; and {len(merged) - 10:,} more" if merged[10:] else ""
             note = f"Merged spellings of one label: {'; '.join(merged[:10])}{more}"
             self.notes.append(f"{note}; --exact-labels keeps them apart.")
         return names
@@ -254,11 +267,14 @@ class Classes:
             weights = self._weights(meanings)
             # Data frames save an empty cell as null, which among lists would mean unlabelled.
             is_empty = bool(self.separator) if row is None else not any(map(label_key, row))
-            if weights or (self.multilabel and is_empty):
+            if weights or (self.multilabel and is_empty and self.blank_is_answer):
                 least = 0.5 if self.multilabel else max(weights.values())
-                given = {name for name, weight in weights.items() if weight >= least}
+                given = {name for name, weight in weights.items() if weight >= least - 1e-9}
                 labels[index] = sorted(name for name in given if name in self._kept)
                 wanted[index] = bool(labels[index]) or not given
+                if len(given) > 1 and not self.multilabel:  # a tie
+                    labels[index] = None
+                    continue
             for name in weights.keys() & self._kept if self.soft else ():
                 values[index, self._kept[name]] = weights[name]
         if self.multilabel:

@@ -25,14 +25,16 @@ _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", **{mark: mark for mark in "\\'\"%"}
 class PlainLines(Table):
     """A file with one text per line, and no labels."""
 
-    header, text_column, untidy = ["text"], 0, True
+    header: Sequence[str] = ("text",)
+    text_column = 0
+    untidy = True
 
     def __init__(self, text: TextFile) -> None:
         super().__init__(text.name, self.header)
-        self._text = text
+        self.text = text
 
     def _batches(self, wanted: Sequence[int], log: Log) -> Iterator[Columns]:
-        for _, block in self._text.parsed(_whole_lines, log):
+        for _, block in self.text.parsed(_whole_lines, log):
             columns = self._columns(block)
             yield [columns[index] for index in wanted]
 
@@ -43,7 +45,9 @@ class PlainLines(Table):
 class LabelFirstLines(PlainLines):
     """A file whose lines each hold a label, a space and the text."""
 
-    header, text_column, label_column = ["label", "text"], 1, 0
+    header = "label", "text"
+    text_column = 1
+    label_column = 0
 
     @staticmethod
     def recognises(head: bytes) -> bool:
@@ -63,7 +67,8 @@ class LabelFirstLines(PlainLines):
 class FastTextLines(PlainLines):
     """A fastText file: any word in a line that starts with `__label__` is a label."""
 
-    header, label_column = ["text", "label"], 1
+    header = "text", "label"
+    label_column = 1
     lists_mean_multilabel = untidy = False
 
     @staticmethod
@@ -98,7 +103,8 @@ class ArffTable(Table):
         head = next(text.chunks(Log())).decode()
         if not (data := re.search(r"(?im)^\s*@data\b", head)):
             raise InputError(f"{text.name} has no @data line; save the whole ARFF file again.")
-        self._text, self._top = text, head.count("\n", 0, data.end()) + 1
+        self.text = text
+        self._top = head.count("\n", 0, data.end()) + 1
         attributes = _ATTRIBUTE.findall(head, 0, data.start())
         super().__init__(text.name, [_unquoted(name) for name, _ in attributes])
         texts = [i for i, (_, kind) in enumerate(attributes) if kind.lower().startswith("string")]
@@ -110,7 +116,7 @@ class ArffTable(Table):
         self.label_column = min(nominal) if len(nominal) == 1 else None
 
     def _batches(self, wanted: Sequence[int], log: Log) -> Iterator[Columns]:
-        for first, block in self._text.parsed(_whole_lines, log):
+        for first, block in self.text.parsed(_whole_lines, log):
             lines = (_BEFORE_COMMENT.findall(x)[0].strip() for x in block.decode().split("\n"))
             rows = [self._row(x, n) for n, x in enumerate(lines, first) if x and n > self._top]
             yield [strings([row[index] for row in rows]) for index in wanted]

@@ -17,7 +17,8 @@ class ReadOptions:
     """
 
     text: tuple[str, ...] = ()  # several are joined
-    label: str | tuple[str, ...] | None = None  # several are a column of 0 and 1 for each class
+    label: str | tuple[str, ...] | None = None
+    labels_as: str | None = None  # what several label columns are; see several.py
     split: str | Literal[False] | None = None  # False: ignore any column that marks test rows
     group: str | None = None
     keep: tuple[str, ...] = ()

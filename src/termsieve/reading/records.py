@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
@@ -14,6 +15,7 @@ from termsieve.reading.files import TextFile
 from termsieve.reading.header import Top, find_top
 from termsieve.reading.names import LABEL_NAMES, is_common_name, name_rank, split_part
 from termsieve.reading.options import ReadOptions
+from termsieve.reading.shapes import as_list, chosen_in
 from termsieve.reading.table import Columns, Log, Table, listed
 from termsieve.support.arrays import ArrowArray
 from termsieve.support.arrow import optional_strings, string_lists, strings
@@ -40,7 +42,8 @@ class RecordTable(Table):
         texts = [index for index, name in enumerate(header) if _QUESTION.fullmatch(name)]
         labels = [index for index, name in enumerate(header) if _ANSWER.fullmatch(name)]
         is_named = any(name_rank(name, LABEL_NAMES) in (0, 1) for name in header)
-        self.text_column = texts[0] if texts and labels else None
+        patterns = header.index("patterns") if "patterns" in header and is_named else None
+        self.text_column = texts[0] if texts and labels else patterns
         self.label_column = labels[0] if len(labels) == 1 and not is_named else None
 
     def _column(self, values: list[Any], log: Log) -> ArrowArray:
@@ -55,7 +58,7 @@ class RecordTable(Table):
         values = [None if value != value else value for value in values]  # NaN is a gap
         if list not in map(type, values):
             return optional_strings([None if value is None else text(value) for value in values])
-        return string_lists([None if v is None else list(map(text, _as_list(v))) for v in values])
+        return string_lists([None if v is None else list(map(text, as_list(v))) for v in values])
 
 
 class JsonTable(RecordTable):
@@ -64,33 +67,39 @@ class JsonTable(RecordTable):
     start = re.compile(rb"\s*+(?:(?:\[\s*+)*+%s|(?:\[\s*+)++%s)" % (_FIRST_KEY, _FIRST_ITEM))
 
     def __init__(self, text: TextFile, start: bytes, request: ReadOptions) -> None:
-        self._text, self._top = text, Top()
+        self.text = text
+        self.top = Top()
         # A list of lists or records, as opposed to lines that each hold a short list.
-        self._is_array = bool(re.match(rb"\s*+\[(?![^\[{\n][^\n]*\]\s*\n\s*\[)", start))
+        self.is_array = bool(re.match(rb"\s*+\[(?![^\[{\n][^\n]*\]\s*\n\s*\[)", start))
         blocks = self._values(Log())
         sample = next(blocks, [])
-        self._wrapped = len(sample) == 1 and not (self._is_array or next(blocks, None))
-        self._wrapped &= text.file.suffix not in (".jsonl", ".ndjson")
-        sample = _unwrapped(sample[0]) if self._wrapped else sample
+        self.wrapped = len(sample) == 1 and not (self.is_array or next(blocks, None))
+        self.wrapped &= text.file.suffix not in (".jsonl", ".ndjson")
+        sample = unwrapped(sample[0]) if self.wrapped else sample
         if all(isinstance(row, list) and row for row in sample):  # rows, perhaps under a header
             rows = [[_whole(str(cell)) for cell in row] for row in sample[: limits.SAMPLE_ROWS]]
-            self._top = find_top(rows, request)
-        keys = dict.fromkeys(chain.from_iterable(map(_record, sample)))
+            self.top = find_top(rows, request)
+        records = list(map(as_record, sample))
+        keys = dict.fromkeys(chain.from_iterable(records))
+        # An empty list of objects is no column beside the fields of those objects.
+        for key in keys.keys() & {key.rpartition(".")[0] for key in keys}:
+            if not any(record.get(key) for record in records):
+                del keys[key]
         # A field that is asked for may first appear further on.
         missing = set(request.asked_columns) - keys.keys()
-        for values in self._values(Log()) if missing and not self._wrapped else ():
-            keys |= dict.fromkeys(sorted(missing & set().union(*map(_record, values))))
-        self._keys = list(keys)
-        super().__init__(text.name, self._top.header or list(map(_whole, keys)), len(keys))
+        for values in self._values(Log()) if missing and not self.wrapped else ():
+            keys |= dict.fromkeys(sorted(missing & set().union(*map(as_record, values))))
+        self.keys = list(keys)
+        super().__init__(text.name, self.top.header or list(map(_whole, keys)), len(keys))
 
     def _batches(self, wanted: Sequence[int], log: Log) -> Iterator[Columns]:
-        keys, above = [self._keys[index] for index in wanted], len(self._top)
-        seen = {key.partition(".")[0] for key in self._keys}.union(self._keys)
-        self._top.report(self.name, log)
+        keys, above = [self.keys[index] for index in wanted], len(self.top)
+        seen = {key.partition(".")[0] for key in self.keys}.union(self.keys)
+        self.top.report(self.name, log)
         for values in self._values(log):
-            rows, above = (_unwrapped(values[0]) if self._wrapped else values)[above:], 0
+            rows, above = (unwrapped(values[0]) if self.wrapped else values)[above:], 0
             if set(map(type, rows)) != {dict} or any("." in key for key in keys):
-                rows = list(map(_record, rows))
+                rows = list(map(as_record, rows))
             if late := {key.partition(".")[0] for key in set().union(*rows)} - seen:
                 event = f"{listed(sorted(late))} appeared only after the first rows"
                 log.about(self.name, f"{event}; name it with --text or --label to read it")
@@ -102,37 +111,33 @@ class JsonTable(RecordTable):
 
     def _values(self, log: Log) -> Iterator[list[Any]]:
         """Yield the items of one array, or values that follow one another, a block at a time."""
-        opened = not self._is_array
+        opened = not self.is_array
 
         def parse(data: bytes, line: int, final: bool) -> tuple[list[Any], int]:
             nonlocal opened
             with suppress(msgspec.DecodeError, RecursionError):
-                if not self._is_array and data.endswith(b"\n"):
+                if not self.is_array and data.endswith(b"\n"):
                     return msgspec.json.Decoder().decode_lines(data), len(data)
             # The json module also takes NaN and raw line breaks, and stops where a value ends.
             text, values = data.decode(), []
             start, opened = 0 if opened else text.find("[") + 1, True
             try:
-                while (item := _ITEM.search(text, start)) or self._is_array:  # which must end
+                while (item := _ITEM.search(text, start)) or self.is_array:  # which must end
                     value, start = _DECODER.raw_decode(text, item.start() if item else len(text))
                     values.append(value)
             except (RecursionError, ValueError) as error:
-                if final and not (self._is_array and text[start:].strip(" \t\r\n,") == "]"):
+                if final and not (self.is_array and text[start:].strip(" \t\r\n,") == "]"):
                     line += text.count("\n", 0, getattr(error, "pos", start))
                     reason = getattr(error, "msg", "nested too deeply, or a number too long")
-                    fault = f"Line {line:,} of {self._text.name} is not valid JSON ({reason})"
+                    fault = f"Line {line:,} of {self.text.name} is not valid JSON ({reason})"
                     raise InputError(f"{fault}; fix it or save it again.") from error
             return values, len(data) - len(text[start:].encode())
 
-        return filter(None, self._text.parsed(parse, log))
+        return filter(None, self.text.parsed(parse, log))
 
 
 def _whole(text: str) -> str:
     return _SURROGATE.sub("\ufffd", text)
-
-
-def _as_list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
 
 
 def _as_text(value: Any) -> str:
@@ -143,7 +148,7 @@ def _as_text(value: Any) -> str:
     return "" if value is None or value != value else str(value)
 
 
-def _record(value: Any) -> Record:
+def as_record(value: Any) -> Record:
     """Return a value as a row. A list's items get numbers."""
     if isinstance(value, list):
         value = {str(number): item for number, item in enumerate(value, 1)}
@@ -156,7 +161,12 @@ def flattened(record: Record, depth: int = 0) -> Record:
     for key, value in record.items():
         if isinstance(value, dict) and list(value) == ["choices"]:
             value = value["choices"]
-        if depth > 8 or set(map(type, items := _as_list(value))) != {dict}:
+        elif isinstance(value, list) and len(value) == 1 and chosen_in(value[0]):
+            value = _as_text(value)  # which stays one column, as it does in that tool's CSV
+        elif key == "annotations" and isinstance(value, list):
+            is_studio = all(type(x) is dict and type(x.get("result")) is list for x in value)
+            value = _agreed(value) if is_studio else value
+        if depth > 8 or set(map(type, items := as_list(value))) != {dict}:
             flat[key] = value
             continue
         for item in items:
@@ -165,14 +175,31 @@ def flattened(record: Record, depth: int = 0) -> Record:
             for field, inner in flattened(item if item is value else named, depth + 1).items():
                 # Of a model's replies, all but the last are examples in its prompt.
                 adds = (name := f"{key}.{field}") in flat and field not in ("assistant", "gpt")
-                flat[name] = _as_list(flat[name]) + _as_list(inner) if adds else inner
+                flat[name] = as_list(flat[name]) + as_list(inner) if adds else inner
     return flat
 
 
-def _unwrapped(value: Any) -> list[Any]:
+def _agreed(annotations: list[Record]) -> list[Record]:
+    """Return Label Studio's annotations that count, with the votes of each control added up."""
+    kept = [each for each in annotations if not each.get("was_cancelled")]
+    kept = [each for each in kept if each.get("ground_truth")] or kept
+    answers, rest = defaultdict(list), []
+    for annotation in kept:
+        results = [result for result in annotation["result"] if isinstance(result, dict)]
+        for result in (choices := [each for each in results if chosen_in(each.get("value"))]):
+            answers[result.get("from_name")].append(set(map(_as_text, chosen_in(result["value"]))))
+        rest.append(annotation | {"result": [each for each in results if each not in choices]})
+    for control, each in answers.items():
+        votes = Counter(sorted(chain.from_iterable(each)))
+        shares = {label: count / len(each) for label, count in votes.items()}
+        rest.append({f"result.{control}": _as_text(shares) if len(shares) > 1 else min(shares)})
+    return rest
+
+
+def unwrapped(value: Any) -> list[Any]:
     """The rows in a file that is one object."""
     if not isinstance(value, dict) or not value:
-        return _as_list(value)
+        return as_list(value)
     lists = {key: item for key, item in value.items() if isinstance(item, list)}
     if "columns" in lists and "data" in lists and all(type(r) is list for r in value["data"]):
         return [dict(zip(map(str, value["columns"]), row, strict=False)) for row in value["data"]]
@@ -180,18 +207,18 @@ def _unwrapped(value: Any) -> list[Any]:
         return [value]
     splits = {k: part for k in value if (part := split_part(k)) and type(value[k]) in (list, dict)}
     if len(set(splits.values())) > 1 or len(splits) == len(value):
-        rows = ((part, row) for key, part in splits.items() for row in _unwrapped(value[key]))
-        return [{**_record(row), "split": part} for part, row in rows]
+        rows = ((part, row) for key, part in splits.items() for row in unwrapped(value[key]))
+        return [{**as_record(row), "split": part} for part, row in rows]
     parts = {key: rows for key, rows in lists.items() if rows and type(rows[0]) in (list, dict)}
     by_column = any(map(is_common_name, value)) and len(set(map(len, lists.values()))) < 2
     if by_column and len(lists) == len(value) > 1:
         return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
-    fields = [set(_record(rows[0])) for rows in parts.values()]
+    fields = [set(as_record(rows[0])) for rows in parts.values()]
     if fields[1:] and set.intersection(*fields):  # a list for each class
-        return [{"part": key, **_record(row)} for key, rows in parts.items() for row in rows]
+        return [{"part": key, **as_record(row)} for key, rows in parts.items() for row in rows]
     if parts:  # the longest has the rows, or intents with a list of "patterns" each
-        found = map(_record, longest := max(parts.values(), key=len))
-        split = [r | {"patterns": x} for r in found for x in _as_list(r.get("patterns", []))]
+        found = map(as_record, longest := max(parts.values(), key=len))
+        split = [r | {"patterns": x} for r in found for x in as_list(r.get("patterns", []))]
         return split or longest
     if len(lists) == len(value):
         return [{"text": text, "label": key} for key, texts in lists.items() for text in texts]
@@ -199,5 +226,5 @@ def _unwrapped(value: Any) -> list[Any]:
         inner = dict.fromkeys(chain.from_iterable(value.values()))
         if by_column or all(map(str.isdecimal, inner)):  # what pandas writes by default
             return [{key: column.get(row) for key, column in value.items()} for row in inner]
-        return list(value.values()) if len(value) > 1 else _unwrapped(*value.values())
+        return list(value.values()) if len(value) > 1 else unwrapped(*value.values())
     return [value]

@@ -25,6 +25,8 @@ Weights: TypeAlias = dict[str, float] | None
 # The labels of a multi-label row, a place for each class, or the votes of several people.
 ListKind: TypeAlias = Literal["labels", "positions", "votes"] | None
 
+LEVEL_SEPARATOR = "/"  # between the parts of one class
+
 _SPELLED = re.compile(r"""\s*(?:\[.*\]|\{.*\}|c?\(['"].*\))\s*""", re.DOTALL)
 _INNER = re.compile(r"\[.*,.*\]")  # a list within a list, such as a span of a text
 _QUOTED_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,][^,]*)""")
@@ -52,9 +54,23 @@ def spelled_value(cell: Any) -> Any:
     return cell if "]" in inside else ["".join(item) for item in _QUOTED_ITEM.findall(inside)]
 
 
+def as_list(value: Any) -> list[Any]:
+    """Return a list as it is, and any other value in a list."""
+    return value if isinstance(value, list) else [value]
+
+
+def chosen_in(value: Any) -> list[Any]:
+    """Return the classes in a result of Label Studio: choices, a rating, or paths in a taxonomy."""
+    kinds = list(value) if isinstance(value, dict) else []
+    if kinds == ["taxonomy"]:
+        return [LEVEL_SEPARATOR.join(map(str, as_list(x))) for x in as_list(value["taxonomy"])]
+    return as_list(value[kinds[0]]) if kinds in (["choices"], ["rating"]) else []
+
+
 def list_kind(lists: Sequence[list[Any]], nested: bool) -> ListKind:
     """Return what a column's lists are. `nested` ones were gathered from lists of objects."""
     shares = (as_share(item) is not None for value in lists for item in value)
+    nested |= any(chosen_in(spelled_value(value[0])) for value in lists if value)
     if len(set(map(len, lists))) == 1 and len(lists[0]) > 1 and all(shares):
         return "positions"
     if nested and any(len(set(map(str, value))) < len(value) for value in lists):
@@ -66,12 +82,14 @@ def list_kind(lists: Sequence[list[Any]], nested: bool) -> ListKind:
 class LabelColumns:
     """Where a table has its labels, and in which shape."""
 
-    names: Mapping[int, str]  # of the columns; if there are several, each is a class
+    names: Mapping[int, str]  # of the columns
     request: ReadOptions
     title: str  # what messages and models call the columns
     lists: ListKind = None
     class_names: Sequence[str] = ()  # for labels that are stored as numbers
     verdict: int | None = None  # a column that says whether each label was accepted
+    blank_is_answer: bool = True  # "no class applies", as opposed to "not labelled yet"
+    meaning: str = "classes"  # of several columns; see several.py
 
     @property
     def columns(self) -> list[int]:
@@ -96,10 +114,31 @@ class LabelColumns:
             return None
         if len(self.names) > 1:
             blank = all(cell is None for cell in cells)
-            return None if blank else self._scores(zip(self.names.values(), cells, strict=False))
+            return None if blank else self._together(cells)
         value = cells[0] if self.request.exact_labels else spelled_value(cells[0])
         is_class = value is not cells[0] and cells[0] in self.request.known_labels
-        return None if value is None else self._value(cells[0] if is_class else value)
+        found = None if value is None else self._value(cells[0] if is_class else value)
+        # A tool's empty list is a blank cell: it does not show that rows have several labels.
+        return {"": 1.0} if found == {} and value == [] and self.lists != "labels" else found
+
+    def _together(self, cells: Sequence[Any]) -> Weights:
+        """Return the labels that several columns give one row."""
+        if self.meaning == "classes":
+            return self._scores(zip(self.names.values(), cells, strict=False))
+        typed = ["" if cell is None else str(cell).strip() for cell in cells]
+        given = [cell for cell in typed if cell and not _PLACEHOLDER.fullmatch(label_key(cell))]
+        if self.meaning == "tags":
+            return dict.fromkeys(given or typed[:1], 1.0)
+        if self.meaning == "parts":
+            return {LEVEL_SEPARATOR.join(given): 1.0}
+        votes = Counter(given)
+        if self.meaning == "counts":
+            if odd := [cell for cell in given if not re.fullmatch(r"\d+([.,]0+)?", cell)]:
+                fault = f"{self.title!r} holds {listed(odd[:1])}, which is no number of votes"
+                raise InputError(f"{fault}; correct it, or give --labels-as.")
+            counts = (int(re.split("[.,]", cell)[0]) if cell in given else 0 for cell in typed)
+            votes = +Counter(dict(zip(self.names.values(), counts, strict=True)))
+        return {label: count / votes.total() for label, count in votes.items()} or None
 
     def _value(self, value: Any) -> Weights:
         if isinstance(value, dict):
@@ -111,6 +150,7 @@ class LabelColumns:
             if not (separator and str(value).strip()):
                 return {self._named(str(value)): 1.0}
             value = str(value).split(separator)
+        value = (len(value) == 1 and chosen_in(spelled_value(value[0]))) or value
         if self.lists == "positions":
             return self._scores((self._named(str(i)), item) for i, item in enumerate(value))
         if any(isinstance(item, list | dict) or _INNER.fullmatch(str(item)) for item in value):
@@ -133,7 +173,7 @@ class LabelColumns:
         if odd := [name for name, cell in cells.items() if as_share(cell) is None]:
             raise InputError(
                 f"{listed(odd[:1])} holds {listed([str(cells[odd[0]])])}, but a class needs 0, 1 "
-                "or a probability; give --label only such columns, or one with names of classes."
+                "or a probability; give --label only such columns, or give --labels-as."
             )
         return {name: share for name, cell in cells.items() if (share := as_share(cell))}
 

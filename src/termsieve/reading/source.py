@@ -154,7 +154,7 @@ class Source:
     def __init__(
         self, parts: list[Roles], request: ReadOptions, notes: list[str], files: ExitStack
     ) -> None:
-        self._parts = parts
+        self.parts = parts
         self._request = request
         self._files = files
         self.text_columns, self.label_column = parts[0].names if parts else (request.text, None)
@@ -187,25 +187,13 @@ class Source:
     @property
     def time_column(self) -> str | None:
         """The column that gives `Batch.times`, if there is one whose dates can be read."""
-        return _time_column(self._parts) and self._settled().values.time_column
-
-    def keep_all(self) -> None:
-        """Keep every column from now on. Several columns of labels are left to `Batch.labels`."""
-        for at, roles in enumerate(self._parts):
-            table, labels = roles.table, list(roles.label.names if roles.label else ())
-            places = {n: i for i, n in enumerate(table.columns) if not (labels[1:] and i in labels)}
-            self.kept_names = self.kept_names if at else list(places)
-            if len(set(table.columns)) < len(table.columns):
-                raise InputError(f"Two columns of {table.name} have the same name; rename one.")
-            if places.keys() != set(self.kept_names):
-                raise InputError(f"{table.name} has other columns than the first file.")
-            self._parts[at] = replace(roles, keep=[places[name] for name in self.kept_names])
+        return _time_column(self.parts) and self._settled().values.time_column
 
     def keep_if_present(self, name: str) -> bool:
         """Keep only this column from now on, if every file has it. Return whether they do."""
-        if not (self._parts and all(name in roles.table.columns for roles in self._parts)):
+        if not (self.parts and all(name in roles.table.columns for roles in self.parts)):
             return False
-        self._parts = [replace(r, keep=[r.table.columns.index(name)]) for r in self._parts]
+        self.parts = [replace(r, keep=[r.table.columns.index(name)]) for r in self.parts]
         self.kept_names = [name]
         return True
 
@@ -240,13 +228,13 @@ class Source:
 
         This takes a further pass, if there are such columns. Prose and dates are left out.
         """
-        spare = [roles.spare for roles in self._parts] or [[]]
+        spare = [roles.spare for roles in self.parts] or [[]]
         names = [name for name in spare[0] if all(each.count(name) == 1 for each in spare)]
         if not (names := names[:_MOST_UNUSED]) or not len(rows):
             return {}
         ordered, places = np.unique(rows, return_inverse=True)
         parts, done = [], self._rows_before
-        for table in (roles.table for roles in self._parts):
+        for table in (roles.table for roles in self.parts):
             with blamed_on(table.name):
                 for batch in table.batches(list(map(table.columns.index, names)), Log()):
                     start, stop = np.searchsorted(ordered, [done, done + len(batch[0])], "right")
@@ -269,25 +257,25 @@ class Source:
         `spread(work, shards)` gives `work(shard)` for each, from wherever it ran. Without labels,
         the files' sizes are not known, so each shard numbers its rows from 1.
         """
-        shards = [copy(self) for _ in self._parts]
-        for shard, part in zip(shards, self._parts, strict=True):
-            shard._parts = [part]
+        shards = [copy(self) for _ in self.parts]
+        for shard, part in zip(shards, self.parts, strict=True):
+            shard.parts = [part]
             shard._files = ExitStack()
             shard.notes = []
-        has_values = self.field_names or _time_column(self._parts)
+        has_values = self.field_names or _time_column(self.parts)
         if self._survey is None and shards and (self._request.labelled or has_values):
             self._survey = reduce(_Survey.merge, spread(Source._surveyed, shards)).settled()
             self._report(Log())
             return self.shards(spread)
         for before, shard in pairwise(shards if self._request.labelled else ()):
-            size = self._settled().sizes[before._parts[0].table.name]
+            size = self._settled().sizes[before.parts[0].table.name]
             shard._rows_before = before._rows_before + size
         return shards
 
     def _cells(self, log: Log, whole: bool) -> Iterator[tuple[Roles, Cells]]:
         """All the columns in use, or only those that a survey needs."""
         done = self._rows_before
-        for roles in self._parts:
+        for roles in self.parts:
             table, used = roles.table, {*(roles.label.columns if roles.label else ()), roles.split}
             # Only a whole row shows whether it is empty, a footer or a repeated header.
             tidying = table.untidy and self._request.labelled
@@ -310,11 +298,11 @@ class Source:
         return [index + STORED if index in typed else index for index in roles.keep]
 
     def _surveyed(self, parts: Iterable[tuple[Roles, Cells]] | None = None) -> _Survey:
-        values = Values(_time_column(self._parts), self.field_names, self._request)
+        values = Values(_time_column(self.parts), self.field_names, self._request)
         survey = _Survey(Classes(self.label_column or "", self._request), values, self._request)
         for roles, cells in self._cells(Log(), whole=False) if parts is None else parts:
             survey.count(roles, cells)
-        survey.sizes.update({roles.table.name: roles.table.size for roles in self._parts})
+        survey.sizes.update({roles.table.name: roles.table.size for roles in self.parts})
         return survey
 
     def _settled(self) -> _Survey:

@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from typing import TypeAlias
+from itertools import chain, pairwise
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 
 from termsieve.reading import limits
 from termsieve.support.arrays import ArrowArray
+from termsieve.support.arrow import from_utf8
 from termsieve.support.errors import InputError
 
 Columns: TypeAlias = list[ArrowArray]  # each of large_string, or a large_list of it
@@ -52,7 +54,9 @@ class Table:
     # Set by formats that say what their columns are for.
     text_column: int | None = None
     label_column: int | None = None
+    holds_labels = True  # False where only a column from outside can be the label
     lists_mean_multilabel = True  # False where labels are lists even if every row has just one
+    file: Any = None  # the `File`, if the table is one
     size = 0  # its rows, once they have all been read
     typed: Collection[int] = ()  # the columns that are stored with a type of their own
     untidy = False  # whether people edit it, and may leave empty rows, totals and further headers
@@ -104,6 +108,16 @@ class Table:
 
     def _batches(self, wanted: Sequence[int], log: Log) -> Iterator[Columns]:
         raise NotImplementedError
+
+
+def in_blocks(rows: Iterable[list[bytes]], wanted: Sequence[int]) -> Iterator[Columns]:
+    """Gather documents, whose first cell is their text, into batches of a bounded size."""
+    block, size = [], 0
+    for row, following in pairwise(chain(rows, [[]])):
+        block.append(row)
+        if (size := size + len(row[0])) >= limits.FIRST_BLOCK_BYTES or not following:
+            yield [from_utf8([each[index] for each in block]) for index in wanted]
+            block, size = [], 0
 
 
 def listed(values: Iterable[str], most: int = 12) -> str:

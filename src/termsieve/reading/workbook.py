@@ -46,8 +46,11 @@ class WorkbookTable(Table):
         places = [index for index, row in enumerate(rows) if any(map(str.strip, row))]
         top = find_top([rows[index] for index in places[: limits.SAMPLE_ROWS]], request)
         top.report(file.name, log)
-        body = rows[places[len(top) - 1] + 1 :] if top else rows
+        self.sheet = name
+        self.rows_above = places[len(top) - 1] + 1 if top else 0
+        body = rows[self.rows_above :]
         super().__init__(file.name, top.header, len(rows[0]) if rows else 0)
+        self.label_column = top.label
         self._cells = [strings([row[i] for row in body]) for i in range(len(self.columns))]
 
     def _batches(self, wanted: Sequence[int], log: Log) -> Iterator[Columns]:

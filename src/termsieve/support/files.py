@@ -23,12 +23,13 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     draft = _draft_beside(target)
     try:
         with draft.open("xb") as stream:
+            # Before any data, which may be private. Windows has only a read-only flag to copy,
+            # and that would make the draft undeletable.
+            if target.exists() and os.name == "posix":
+                shutil.copymode(target, draft)
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
-        # Windows has only a read-only flag to copy, and that would make the draft undeletable.
-        if target.exists() and os.name == "posix":
-            shutil.copymode(target, draft)
         draft.replace(target)
     except OSError as error:
         if error.filename == str(draft):

@@ -1,14 +1,22 @@
 """Applying a corrected audit table to the data that it came from."""
 
+import json
 import logging
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from termsieve.counts.spellings import align_labels
-from termsieve.reading import ReadOptions, Source, open_data
-from termsieve.report.tables import Row, escape_formula
+import numpy as np
+
+from termsieve.counts.spellings import align_labels, label_key
+from termsieve.reading import ReadOptions, Source, limits, open_data
+from termsieve.reading.choosing import merges
+from termsieve.report.tables import escape_formula
 from termsieve.support.errors import InputError, counted, warn
+from termsieve.workflows.rewriting import CannotRewriteError, Labels, packed, rewritten
 
 log = logging.getLogger("termsieve")
 
@@ -19,21 +27,24 @@ class Correction(NamedTuple):
     """The label that a row should have, and the text by which the row is recognised."""
 
     label: str
-    text: str | None
+    text: str
 
 
 def read_corrections(path: str) -> dict[int, Correction]:
     """Read the columns `row`, `label` and, if it is there, `text`. Rows count from 1."""
     request = ReadOptions(labelled=False, text=("1",), header=True)
     with open_data([path], request) as source:
-        source.keep_all()
-        kept = source.read().kept
-    columns = {name.strip().lower(): cells.to_pylist() for name, cells in kept.items()}
-    if kept and not {"row", "label"} <= columns.keys():
+        table = source.parts[0].table if source.parts else None
+        columns: dict[str, list[str]] = {}
+        for name in "row", "label", "text":
+            own = [each for each in table.columns if each.lower() == name] if table else []
+            if len(own) == 1 and source.keep_if_present(own[0]):
+                columns[name] = source.read().kept[own[0]].to_pylist()
+    if table and not {"row", "label"} <= columns.keys():
         raise InputError(f"{path} needs the columns row and label, as `termsieve audit` writes.")
     rows = columns.get("row", [])
     corrections: dict[int, Correction] = {}
-    texts = columns.get("text", [None] * len(rows))
+    texts = columns.get("text", [""] * len(rows))
     for row, label, text in zip(rows, columns.get("label", []), texts, strict=True):
         if not (row.strip() or label.strip()):
             continue
@@ -42,66 +53,155 @@ def read_corrections(path: str) -> dict[int, Correction]:
             raise InputError(
                 f"In {path}, {row!r} is not a row number; leave that column as it was."
             )
-        number, correction = int(re.sub(r"\D", "", row)), Correction(label.strip(), text)
+        number = int(re.sub(r"\D", "", row))
+        correction = Correction(label.strip(), text)
         if corrections.setdefault(number, correction).label != correction.label:
             raise InputError(f"{path} gives row {number:,} two different labels; keep one.")
     return corrections
 
 
-def corrected_columns(files: Source) -> list[str]:
-    """The columns of the corrected data. Labels that had no one column of their own get one."""
-    label = files.label_column
-    if label in files.kept_names:
-        return list(files.kept_names)
-    name = next(name for name in ("label", "corrected label") if name not in files.kept_names)
-    return [*files.kept_names, name]
+def corrected_copy(
+    files: Source, request: ReadOptions, corrections: dict[int, Correction], name: str | None
+) -> bytes:
+    """Return a copy of the data's file, in which only the corrected labels differ.
 
-
-def corrected_rows(files: Source, corrections: dict[int, Correction]) -> Iterator[list[Row]]:
-    """Yield every row of the data, with its kept columns and the corrected labels.
-
-    Nothing is yielded until each correction is known to fit its row.
+    The copy is read back first, and refused unless it says what was meant. `name` is where it
+    will go, whose extension must suit the data's format.
     """
-    changes, names = _changes(files, corrections), corrected_columns(files)
-    label_name, first = files.label_column if files.label_column in names else names[-1], 1
+    changes = _changes(files, corrections)
+    try:
+        if len(files.parts) > 1 or files.parts[0].table.file is None:
+            raise CannotRewriteError("it is not one file")
+        if changes and merges(request.classes):
+            raise CannotRewriteError("--classes has merged its labels")
+        table = files.parts[0].table
+        data = table.file.start(-1)
+        if changes:
+            with TemporaryDirectory(prefix="termsieve-") as folder:
+                (copy := Path(folder, f"copy{table.file.suffix}")).write_bytes(data)
+                data = _checked(files, request, changes, copy)
+        data = packed(data, table, name)
+    except CannotRewriteError as error:
+        raise InputError(
+            f"The corrections cannot be written into this data, because {error}. Give "
+            "--labels-only -o labels.jsonl, and then read the data with --label-file labels.jsonl."
+        ) from error
+    log.info("Changed the label of %s.", counted(len(changes), "row"))
+    return data
+
+
+def corrected_labels(files: Source, corrections: dict[int, Correction]) -> Iterator[str]:
+    """Yield a line of JSON with the label of each row, as `--label-file` reads it."""
+    changes, done = _changes(files, corrections), 0
+
+    def line(label: Any) -> str:
+        return json.dumps({"label": "NULL" if label is None else label}, ensure_ascii=False) + "\n"
+
     for batch in files.batches():
         assert batch.labels is not None
-        columns = {name: cells.to_pylist() for name, cells in batch.kept.items()}
-        labels = enumerate(batch.labels.to_pylist(), first)
-        columns[str(label_name)] = [changes.get(row, label) for row, label in labels]
-        yield list(zip(*(columns[name] for name in names), strict=True))
-        first += len(batch)
+        for at, (row, label) in enumerate(
+            zip(batch.rows.tolist(), batch.labels.to_pylist(), strict=True)
+        ):
+            if row in changes:
+                new = changes[row].new
+                label = new if files.multilabel else new and new[0]
+            elif batch.shares is not None and label is not None:
+                label = dict(
+                    zip(batch.shares.classes, batch.shares.values[at].tolist(), strict=True)
+                )
+            # Objects and lists go as text, so that each stays one cell.
+            cell = (
+                json.dumps(label, ensure_ascii=False) if isinstance(label, dict | list) else label
+            )
+            yield line(None) * (row - done - 1) + line(cell)
+            done = row
+    yield line(None) * (sum(roles.table.size for roles in files.parts) - done)
     log.info("Changed the label of %s.", counted(len(changes), "row"))
 
 
-def _changes(files: Source, corrections: dict[int, Correction]) -> dict[int, Any]:
-    """Check the corrections against the data, and return the labels that differ, by row."""
-    old, known, rows = {}, set(), 0
+class _Change(NamedTuple):
+    old: Labels
+    new: Labels
+
+
+def _as_labels(label: Any) -> Labels:
+    return [label] if isinstance(label, str) else label
+
+
+def _changes(files: Source, corrections: dict[int, Correction]) -> dict[int, _Change]:
+    """Check the corrections against the data, and return those that change a label, by row."""
+    old: dict[int, Labels] = {}
+    known: set[str] = set()
     for batch in files.batches():
         assert batch.labels is not None
-        if batch.shares is not None:
-            raise InputError("These labels are shares of a vote; correct them in the data itself.")
         labels = batch.labels.flatten() if files.multilabel else batch.labels
         known.update(labels.drop_null().unique().to_pylist())
-        for row in corrections.keys() & range(rows + 1, rows + len(batch) + 1):
-            _check_text(row, corrections[row].text, batch.texts[row - rows - 1].as_py())
-            old[row] = batch.labels[row - rows - 1].as_py()
-        rows += len(batch)
-    if corrections and max(corrections) > rows:
-        raise InputError(f"Row {max(corrections):,} is corrected, but the data has {rows:,} rows.")
+        for at in np.flatnonzero(np.isin(batch.rows, list(corrections))).tolist():
+            row = int(batch.rows[at])
+            _check_text(row, corrections[row].text, batch.texts[at].as_py())
+            old[row] = _as_labels(batch.labels[at].as_py())
+    if absent := corrections.keys() - old.keys():
+        rows = sum(roles.table.size for roles in files.parts)
+        fault = (
+            f"the data has {rows:,} rows" if max(absent) > rows else "it is not one that is read"
+        )
+        raise InputError(f"Row {max(absent):,} is corrected, but {fault}.")
     spelled = {escape_formula(label): label for label in known} | {x: x for x in sorted(known)}
-    changes: dict[int, Any] = {}
+    changes = {}
     for row, (cell, _) in corrections.items():
         typed = [part.strip() for part in (cell.split("|") if files.multilabel else [cell])]
-        new = [spelled.get(label, label) for label in align_labels(filter(None, typed), spelled)]
-        if set(new) != set(old[row] or () if files.multilabel else filter(None, [old[row]])):
-            changes[row] = new if files.multilabel else next(iter(new), None)
-        for label in set(new) - known:
+        new: Labels = [spelled.get(x, x) for x in align_labels(filter(None, typed), spelled)]
+        if (cell == "NULL" and cell not in known) or not (new or files.multilabel):
+            new = None
+        if set(new or ()) != set(old[row] or ()) or (new is None and old[row] is not None):
+            changes[row] = _Change(old[row], new and list(dict.fromkeys(new)))
+        for label in set(new or ()) - known:
             warn(f"The label {label!r} is new, and becomes a class; check its spelling.")
     return changes
 
 
-def _check_text(row: int, expected: str | None, found: str) -> None:
+def _checked(files: Source, request: ReadOptions, changes: dict[int, _Change], copy: Path) -> bytes:
+    """Correct a copy of the data, and return it once all its rows are known to read rightly."""
+    roles = files.parts[0]
+    request = replace(request, classes=limits.MAX_CLASSES, where=(), text_hint=files.text_columns)
+    request = replace(request, label_hint=files.label_column, label_separator=files.label_separator)
+    if set(roles.label.columns if roles.label else ()) & {*roles.table.added, *roles.table.derived}:
+        raise CannotRewriteError("its labels are not cells of the file")
+    before, was_multilabel = _contents(copy, request)
+    wanted: dict[int, Labels] = {}
+    for row, (old, new) in changes.items():
+        # The list did not show the labels that --classes left out.
+        hidden = [label for label in before[row][1] or () if label not in (old or ())]
+        wanted[row] = new if new is None or not was_multilabel else [*hidden, *new]
+    copy.write_bytes(data := rewritten(roles, wanted, files.label_separator))
+    try:
+        after, is_multilabel = _contents(copy, request)
+    except InputError as error:
+        raise CannotRewriteError("it could no longer be read") from error
+
+    def meaning(text: int, labels: Labels) -> tuple[int, set[str], bool]:
+        return text, set(map(label_key, labels or ())), is_multilabel and labels is None
+
+    for row in sorted(before.keys() | after.keys()):
+        text, labels = before.get(row, (0, None))
+        if meaning(text, wanted.get(row, labels)) != meaning(*after.get(row, (0, None))):
+            raise CannotRewriteError(f"row {row:,} would then be read wrongly")
+    return data
+
+
+def _contents(path: Path, request: ReadOptions) -> tuple[dict[int, tuple[int, Labels]], bool]:
+    """Return the hash of each row's text with its labels, and whether rows may have several."""
+    with open_data([str(path)], request) as source:
+        batch = source.read()
+        assert batch.labels is not None
+        if batch.shares is not None:
+            raise CannotRewriteError("its labels are votes or shares")
+        texts = map(hash, batch.texts.to_pylist())
+        rows = zip(texts, map(_as_labels, batch.labels.to_pylist()), strict=True)
+        return dict(zip(batch.rows.tolist(), rows, strict=True)), source.multilabel
+
+
+def _check_text(row: int, expected: str, found: str) -> None:
     def letters(text: str) -> str:
         return "".join(filter(str.isalnum, text))[:_COMPARED].casefold()
 
