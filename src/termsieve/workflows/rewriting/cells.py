@@ -67,12 +67,10 @@ def _several(shape: LabelColumns, labels: Labels, examples: list[Any]) -> list[C
         if labels is None:
             raise CannotRewriteError("a column for each class cannot say that a row has no label")
         return [*_flags([name in labels for name in shape.names.values()], examples)]
-    items = (
-        labels[0].split(LEVEL_SEPARATOR, width - 1)
-        if labels and shape.meaning == "parts"
-        else labels
-    )
-    return [*(items if items is not None else ["NULL"]), *[None] * width][:width]
+    cells: list[Cell] = ["NULL"] if labels is None else [*labels]
+    if labels and shape.meaning == "parts":
+        cells = [*labels[0].split(LEVEL_SEPARATOR, width - 1)]
+    return [*cells, *[None] * width][:width]
 
 
 def _flags(marks: list[bool], examples: list[Any]) -> list[str]:
