@@ -35,6 +35,7 @@ PENDING = {
     "audit",
     "diff",
     "evaluate",
+    "merge_classes",
     "suggest",
 }
 each_name = pytest.mark.parametrize(

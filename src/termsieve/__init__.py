@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from termsieve.estimators.vectorizer import TermVectorizer as TermVectorizer
     from termsieve.model.model import Model as Model
     from termsieve.model.model import load as load
+    from termsieve.reading.choosing import merge_classes as merge_classes
     from termsieve.support.errors import InputError as InputError
     from termsieve.support.errors import TermsieveWarning as TermsieveWarning
     from termsieve.training.train import Estimate as Estimate
@@ -60,6 +61,7 @@ _HOMES = {
     "diff": "workflows.diff",
     "evaluate": "estimators.evaluation",
     "load": "model.model",
+    "merge_classes": "reading.choosing",
     "select": "workflows.select",
     "suggest": "workflows.suggest",
 }

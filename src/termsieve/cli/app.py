@@ -17,6 +17,7 @@ import click
 import termsieve
 from termsieve.cli import compare, export, inspect, predict, retrain, select, train
 from termsieve.report.terminal import progress_bar, say
+from termsieve.support.choices import ChoiceError
 from termsieve.support.errors import InputError, TermsieveWarning, one_convergence_warning
 from termsieve.support.parallel import shown_by
 
@@ -63,6 +64,8 @@ _PIPE_CLOSED = 141
 def main() -> NoReturn:
     """Run the command line and exit with its status."""
     signal.signal(signal.SIGTERM, _interrupt)  # so that files are cleaned up
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, _interrupt)  # a closed terminal, unless nohup ignores that
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _interrupt)
     gc.set_threshold(100_000)  # imports make many objects and little garbage
@@ -94,6 +97,11 @@ def run(arguments: Sequence[str]) -> int:
         return _INTERRUPTED
     except BrokenPipeError:
         return _PIPE_CLOSED
+    except ChoiceError as error:
+        question, *commands = error.lines(["termsieve", *arguments])
+        for line in f"Error: {question}", *commands:
+            say(line)
+        return _UNUSABLE
     except (click.ClickException, InputError, OSError, MemoryError) as error:
         say(f"Error: {_sentence(error)}")
         return _UNUSABLE
