@@ -58,6 +58,7 @@ def labels_of(*paths, **options):
         ("doccano-half-done.jsonl", {1: "bug"}, '["account"]', '["bug"]'),
         ("doccano-half-done.jsonl", {1: ""}, '["account"]', "[]"),
         ("doccano-hash.csv", {1: "billing|delivery"}, "late,delivery", "late,billing#delivery"),
+        ("one-tag.jsonl", {1: "not billing"}, '["billing"]', "[]"),
         ("label-space-text.txt", {1: "1"}, "0 my", "1 my"),
         ("one-hot-lists.jsonl", {1: "0"}, "[0, 1", "[1, 0"),
     ],

@@ -232,7 +232,7 @@ def test_align_labels():
 
 def test_an_empty_cell_that_a_data_frame_saved_as_null_is_no_class(read):
     assert read(lines("a", "b", "a|b", None), "data.jsonl").labels[2:] == [["a", "b"], []]
-    assert read(lines(["a"], [], None), "data.jsonl").labels == [["a"], [], None]
+    assert read(lines(["a"], ["b"], [], None), "data.jsonl").labels == [["a"], ["b"], [], None]
 
 
 @pytest.mark.parametrize(

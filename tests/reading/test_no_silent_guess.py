@@ -163,9 +163,18 @@ def test_a_model_finds_its_several_columns_again(load, name, label):
 
 def test_minus_one_may_mean_no_label(load):
     advice = re.search(
-        r"If it means no label, give --classes (\S+)\.", load(FILES / "abstain.csv").notes
+        r"If -1 means no label, give --classes (\S+)\.", load(FILES / "abstain.csv").notes
     )
     assert counted(load(FILES / "abstain.csv", classes=advice[1]).labels) == {"0": 12, "1": 12}
+
+
+def test_one_tag_or_none_is_two_classes(cli, load, tmp_path):
+    path, model = FILES / "one-tag.jsonl", tmp_path / "m.json"
+    assert counted(load(path).labels) == {"billing": 12, "not billing": 24}
+    assert load(path, known_labels=("billing", "login")).labels[:2] == [["billing"], []]
+    cli("train", path, "-k", 9, "--no-estimate", "-o", model)
+    scores = json.loads(cli("test", model, path, "--format", "json"))
+    assert (scores["rows"], scores["accuracy"] > 0.9) == (36, True)
 
 
 def test_doccano_rows_without_labels_are_unlabelled(read):

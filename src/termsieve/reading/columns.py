@@ -322,8 +322,7 @@ class ColumnFinder:
         named = {column.index: column.name.removeprefix(f"{holder}.") for column in label}
         if label[1:]:
             title = holder if self._fields(holder) == label else " + ".join(c.name for c in label)
-            meaning = self._meaning(label, worth_saying=title != holder)
-            return LabelColumns(named, request, title, meaning=meaning)
+            return LabelColumns(named, request, title, meaning=self._meaning(label))
         # Annotation tools keep the suggestions that a person refused.
         answers = [c for c in free if c.name == "answer" and c.has("accept") and len(c.values) < 4]
         if answers:
@@ -339,13 +338,11 @@ class ColumnFinder:
         verdict = answers[0].index if answers else None
         return LabelColumns(named, request, first.name, lists, classes, verdict, not is_doccano)
 
-    def _meaning(self, label: list[_Column], worth_saying: bool) -> str:
+    def _meaning(self, label: list[_Column]) -> str:
         if given := self._request.labels_as:
             return check_name("value of --labels-as", given, MEANINGS)
-        names = [column.name for column in label]
-        meaning = meaning_of(names, [column.starts for column in label])
-        is_plain = meaning == "classes" and (self._request.label or self._request.label_hint)
-        if worth_saying and not is_plain:
+        meaning = meaning_of(names := [c.name for c in label], [c.starts for c in label])
+        if meaning != "classes" or not (self._request.label or "." in names[0]):
             event = f"took {listed(names)} for {MEANINGS[meaning]}"
             self._log.about(self._table.name, f"{event}; --label and --labels-as choose otherwise")
         return meaning

@@ -128,9 +128,8 @@ class FolderTable(Table):
         self._request = request
         tops = {split_part(path.parts[0]) for path in paths if len(path.parts) > 1}
         self._has_split = any(len(path.parts) > 2 for path in paths) and all(tops)
-        with blamed_on(folder.name):
-            has_mail = any(is_mail(member(folder, path)) for path in paths[:: len(paths) // 9 + 1])
-        has_mail |= any(path.suffix.lower() in MAIL_SUFFIXES for path in paths)
+        some = [p for p in paths if p.suffix in MAIL_SUFFIXES] or paths[:: len(paths) // 9 + 1]
+        has_mail = any(is_mail(member(folder, path)) for path in some)
         further = (["split"] if self._has_split else []) + (MAIL_COLUMNS[1:] if has_mail else [])
         super().__init__(folder.name, ["text", "label", "file", *further])
 

@@ -100,7 +100,8 @@ def _entries(file: File, request: ReadOptions, log: Log, cleanup: ExitStack) -> 
     if not tables or len(set(nested) - tables) >= len(tables):
         is_paired = folders.label_files(list(members.values()))
         if (nested or not request.labelled) and not is_paired:
-            return [folders.FolderTable(file, list(members), request)]
+            with blamed_on(file.name):
+                return [folders.FolderTable(file, list(members), request)]
         tables = set(members)
     for path in sorted(members.keys() - tables):
         event = "Skipped {}, as only tables are read from that folder."
@@ -119,8 +120,7 @@ def _add_labels(tables: list[Table], file: File, request: ReadOptions, log: Log)
     labels, rows = pa.concat_arrays([strings([]), *map(as_text, cells)]), sum(sizes)
     fits = 0 < rows <= len(labels) and not "".join(labels[rows:].to_pylist()).strip()
     if not fits or beside.columns[:-1] not in ([], ["1"]):  # which is a data frame's index
-        data = "The data" if tables[1:] else tables[0].name
-        fault = f"{data} has {rows:,} rows, and {file.name} has {len(labels):,}"
+        fault = f"The data has {rows:,} rows, and {file.name} has {len(labels):,}"
         cure = "if they label one file of several, give only that file"
         raise InputError(f"{fault}; give one column with a label for each row, or {cure}.")
     for table, start in zip(tables, accumulate([0, *sizes]), strict=False):

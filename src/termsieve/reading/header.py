@@ -54,16 +54,15 @@ def find_top(rows: Rows, request: ReadOptions) -> Top:
     typical_width = Counter(map(_filled, rows[1:] or rows)).most_common(1)[0][0]
     if typical_width == 1 and request.labelled:  # the preamble may be longer than the table
         table = list(takewhile(lambda row: _filled(row) > 1, reversed(rows)))
-        is_table = len(table) >= 4 and len(set(map(len, table))) == 1
-        typical_width = _filled(table[-1]) if is_table else 1
+        typical_width = _filled(table[-1]) if table[3:] and len({*map(len, table)}) == 1 else 1
     header = None if request.header is False else _header(rows, typical_width, request)
     if header is not None:
         guessed = request.header is None and not known_names(rows[header], request)
         below = enumerate(rows[header + 1 : header + 3] if rows[header][1:] else (), 1)
         further = [n for n, row in below if all(map(_DESCRIPTION.fullmatch, row))]
-        flags = rows[header + max(further)] if further else ()
+        flags = rows[header + 2] if 2 in further else ()  # Orange's third line
         marked = [index for index, cell in enumerate(flags) if {"class", "c"} & {*cell.split()}]
-        label = marked[0] if len(marked) == 1 and further[-1] == 2 else None
+        label = marked[0] if len(marked) == 1 else None
         return Top(header, rows[header], guessed, further=max(further, default=0), label=label)
     if not request.labelled or typical_width < 2:  # every row to predict is kept
         return Top()

@@ -67,6 +67,7 @@ class Classes:
         self.multilabel = bool(request.label_separator)
         self.blank_is_answer = True
         self.soft = False
+        self._untagged: str | None = None
         self.split = Split(bool(request.split))
         self.notes: list[str] = []
 
@@ -127,13 +128,18 @@ class Classes:
             made[name].append(label)
         if merged := [f"{name!r} of {listed(x, 6)}" for name, x in made.items() if x != [name]]:
             self.notes.append(f"--classes made {'; '.join(merged)}.")
+        lone = f"not {min(self._kept)}" if len(sizes) == len(self._kept) == 1 else None
+        has_others = self.multilabel and self._blanks and self.blank_is_answer and not self.soft
+        if lone and has_others and lone in (request.known_labels or [lone]):
+            self.multilabel = False  # one tag or none is a choice between two classes
+            self._untagged = lone
+            self.notes.append(f"There is one label, so rows without it have the class {lone!r}.")
         if self.multilabel and (blank := self._counts[""]):
             meant = "no class applies" if self.blank_is_answer else "unlabelled (see --labels-as)"
             self.notes.append(f"Read {counted(blank, 'empty label')} as: {meant}.")
-        if {"-1", "0"} < sizes.keys() and all(map(str.isdecimal, sizes.keys() - {"-1"})):
-            cure = "--classes " + ",".join(sorted(sizes.keys() - {"-1"}, key=int))
-            if "-1" in self._kept and "-1" not in request.known_labels:
-                self.notes.append(f"-1 is read as a class. If it means no label, give {cure}.")
+        first, *rest = sorted(self._kept.keys() - set(request.known_labels)) or [""]
+        if first == "-1" and "0" in rest and rest[1:] and all(map(str.isdecimal, rest)):
+            self.notes.append(f"If -1 means no label, give --classes {','.join(rest)}.")
         if self.soft:
             has = "those of 0.5 or more" if self.multilabel else "its likeliest, unless two tie"
             self.notes.append(f"The labels are shares of classes; a row has {has}.")
@@ -267,6 +273,7 @@ class Classes:
             weights = self._weights(meanings)
             # Data frames save an empty cell as null, which among lists would mean unlabelled.
             is_empty = bool(self.separator) if row is None else not any(map(label_key, row))
+            labels[index] = [self._untagged] if self._untagged and is_empty else None
             if weights or (self.multilabel and is_empty and self.blank_is_answer):
                 least = 0.5 if self.multilabel else max(weights.values())
                 given = {name for name, weight in weights.items() if weight >= least - 1e-9}

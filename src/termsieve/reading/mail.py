@@ -63,11 +63,10 @@ def messages(file: File) -> Iterator[list[bytes]]:
 
 def _cells(data: bytearray) -> list[bytes]:
     message = message_from_bytes(data.removeprefix("\ufeff".encode()))
-    body = _body(message).replace("\r\n", "\n").strip()
     date = ""
     with suppress(ValueError, OverflowError):
         date = parsedate_to_datetime(_header(message, "date")).isoformat()
-    text = COLUMN_SEPARATOR.join([_header(message, "subject"), body])
+    text = COLUMN_SEPARATOR.join([_header(message, "subject"), _body(message).strip()])
     sender = parseaddr(_header(message, "from")[:500])[1].lower()
     return [cell.encode(errors="replace") for cell in (text, date, sender)]
 
@@ -93,9 +92,9 @@ def _body(part: Message) -> str:
     data = part.get_payload(decode=True)
     if part.get_content_maintype() not in ("text", "multipart") or not isinstance(data, bytes):
         return ""
-    text = _decoded(data, part.get_content_charset())
+    text = _decoded(data, part.get_content_charset()).replace("\r\n", "\n")
     if part.get_content_subtype() == "html":
-        text = clean(strings([text]), Preparation(strip_markup=True))[0].as_py()
+        return str(clean(strings([text]), Preparation(strip_markup=True))[0].as_py())
     return text
 
 

@@ -82,9 +82,8 @@ class JsonTable(RecordTable):
         records = list(map(as_record, sample))
         keys = dict.fromkeys(chain.from_iterable(records))
         # An empty list of objects is no column beside the fields of those objects.
-        for key in keys.keys() & {key.rpartition(".")[0] for key in keys}:
-            if not any(record.get(key) for record in records):
-                del keys[key]
+        holders = {key.rpartition(".")[0] for key in keys}
+        keys = {k: None for k in keys if k not in holders or any(r.get(k) for r in records)}
         # A field that is asked for may first appear further on.
         missing = set(request.asked_columns) - keys.keys()
         for values in self._values(Log()) if missing and not self.wrapped else ():

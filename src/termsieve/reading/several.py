@@ -25,7 +25,7 @@ def name_people(names: Sequence[str]) -> bool:
 def meaning_of(names: Sequence[str], columns: Sequence[list[str]]) -> str:
     """Return one of MEANINGS for columns with these names and first cells."""
     rows = [[cell for cell in row if cell] for row in zip(*columns, strict=True)]
-    if name_people(names) or all(map(_PERSON.search, map(str.lower, names))):
+    if all(map(_PERSON.search, map(str.lower, names))):
         return "votes"
     cells = [cell for row in rows for cell in row if cell != "-1"]
     if sum(as_share(cell) is None for cell in cells) <= (len(cells) >= 20):  # one may be a total

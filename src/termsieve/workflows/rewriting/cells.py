@@ -94,6 +94,9 @@ def _one(shape: LabelColumns, labels: Labels, examples: list[Any], separator: st
             if shape.class_names
             else None
         )
+    tags = {tag for cell in stored for tag in cell}
+    if len(tags) == 1 and labels == [f"not {min(tags)}"]:  # the reader's name for no tag
+        return []
     numbers = {name: str(number) for number, name in enumerate(shape.class_names)}
     items = [numbers.get(label, label) for label in labels]
     if shape.lists == "positions":
