@@ -119,6 +119,11 @@ def test_where_says_why_it_finds_nothing(reviews, where, message):
         reviews(where=(where,))
 
 
+def test_where_does_not_change_what_a_label_means(read):
+    content = "text,tags,team\none two,a|c,x\nso long,c,y\nthree four,a,y\nfive six,b,x\n"
+    assert read(content, where=("team=x",)).labels == [["a", "c"], ["b"]]
+
+
 def test_periods_are_labels(reviews, read):
     assert reviews(label="date:year") == {
         **dict.fromkeys([1, 3, 5], "2023"),

@@ -139,6 +139,7 @@ def merge_classes(labels: Iterable[Any], classes: ClassChoice) -> list[Any]:
 
     Examples
     --------
+    >>> from termsieve.reading import merge_classes
     >>> merge_classes([1, 3, 5], "unhappy=1-2,happy=4-5")
     ['unhappy', None, 'happy']
     >>> merge_classes(["sad", "glad"], {"bad": ["sad"], "other": "*"})

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -59,6 +60,7 @@ class Classes:
         self._request = request
         self._counts: Counter[str] = Counter()
         self._tested: Counter[str] = Counter()  # in rows that are marked as test rows
+        self._left_out: set[str] = set()
         self._rows = self._blanks = 0
         self._meanings: dict[str, dict[str, float]] = {}  # a label that means nothing is absent
         self._chosen: dict[str, str] = {}  # the class of each label that is kept
@@ -94,10 +96,19 @@ class Classes:
         if len(self._counts) > most:
             raise self._refusal(f"has more than {most:,} different values, the limit for classes")
 
+    def count_left_out(self, roles: Roles, cells: Mapping[int, ArrowArray]) -> None:
+        """Note the labels that --where leaves out, which also show how labels are joined."""
+        with suppress(InputError):  # odd rows may be the reason for leaving them out
+            rows = roles.label.read(cells)[0] if roles.label else []
+            self.multilabel |= any(sum(row.values()) > 1.1 for row in rows if row)
+            if len(self._left_out) < limits.MAX_CLASSES:
+                self._left_out.update(label for row in rows for label in row or () if label)
+
     def merge(self, other: "Classes") -> "Classes":
         """Add the counts of other rows."""
         self._counts += other._counts
         self._tested += other._tested
+        self._left_out |= other._left_out
         self._rows += other._rows
         self._blanks += other._blanks
         self.multilabel |= other.multilabel
@@ -176,7 +187,9 @@ class Classes:
 
     def _separator(self, labels: list[str], known: set[str]) -> str | None:
         """Return the mark between labels. Refuse to guess where empty cells depend on it."""
-        if (mark := separator_in(labels, self._counts, known)) or not self._blanks:
+        more = Counter(sorted(self._left_out - known - self._counts.keys()))
+        mark = separator_in([*labels, *more], self._counts + more, known)
+        if mark or not self._blanks:
             return mark
         if not (found := separator_beside_blanks(labels, self._counts, known)):
             return None

@@ -80,6 +80,8 @@ class _Survey:
         for index, _ in roles.where if len(self._seen) < 1000 else ():
             self._seen.update(as_text(cells[index], ",").unique()[:1000].to_pylist())
         self.classes.count(roles, _only(cells, mask))
+        if not mask.all():
+            self.classes.count_left_out(roles, _only(cells, ~mask))
 
     def merge(self, other: "_Survey") -> "_Survey":
         self.classes.merge(other.classes)
