@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     from termsieve.workflows.audit import audit as audit
     from termsieve.workflows.counts import TermCounts as TermCounts
     from termsieve.workflows.diff import diff as diff
+    from termsieve.workflows.papers.reproduce import Reproduction as Reproduction
+    from termsieve.workflows.papers.reproduce import reproduce as reproduce
     from termsieve.workflows.select import select as select
     from termsieve.workflows.suggest import suggest as suggest
     from termsieve.workflows.term_list import TermList as TermList
@@ -58,6 +60,8 @@ _HOMES = {
     "TermsieveWarning": "support.errors",
     "audit": "workflows.audit",
     "compare": "comparison.api",
+    "reproduce": "workflows.papers.reproduce",
+    "Reproduction": "workflows.papers.reproduce",
     "diff": "workflows.diff",
     "evaluate": "estimators.evaluation",
     "load": "model.model",

@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 import click
 
 import termsieve
-from termsieve.cli import compare, export, inspect, predict, retrain, select, train
+from termsieve.cli import compare, export, inspect, predict, reproduce, retrain, select, train
 from termsieve.report.terminal import progress_bar, say
 from termsieve.support.choices import ChoiceError
 from termsieve.support.errors import InputError, TermsieveWarning, one_convergence_warning
@@ -49,6 +49,7 @@ for command in (
     select.select,
     train.count,
     compare.compare,
+    reproduce.reproduce,
     inspect.inspect,
     inspect.methods,
     inspect.example,
