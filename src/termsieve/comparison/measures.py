@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from termsieve.counts.targets import Targets
-from termsieve.model.scoring import Matches
+from termsieve.model.scoring import ConfusionCounts, Matches
 from termsieve.support.arrays import Array
 from termsieve.support.compiled import kernel
 
@@ -14,9 +14,14 @@ QUALITIES = ("macro_f1", "accuracy", "micro_f1", "precision", "recall", "roc_auc
 COSTS = ("terms", "without_terms", "select_seconds", "fit_seconds")
 
 
-def qualities(matches: Matches, weights: Array, probabilities: Array) -> dict[str, float | None]:
-    """Return each of `QUALITIES`. `probabilities` has a column for each of the model's classes."""
-    outcome = matches.counts(weights)
+def qualities(
+    matches: Matches, weights: Array, probabilities: Array, counts: ConfusionCounts | None = None
+) -> dict[str, float | None]:
+    """Return each of `QUALITIES`. `probabilities` has a column for each of the model's classes.
+
+    `counts` are those of the matches under these weights, if they are known already.
+    """
+    outcome = counts or matches.counts(weights)
     playing = max(1, len(outcome.in_play))
     truth = replace(matches.truth, weights=weights)
     return {
@@ -37,11 +42,13 @@ def roc_auc(truth: Targets, probabilities: Array, classes: Array) -> float | Non
     place = {label: column for column, label in enumerate(classes.tolist())}
     columns = np.array([place.get(label, -1) for label in truth.classes.tolist()])
     membership = truth.membership
-    rows, numbers = np.arange(len(truth)).repeat(np.diff(membership.indptr)), membership.indices
+    rows = np.arange(len(truth)).repeat(np.diff(membership.indptr))
+    numbers = membership.indices
     own = probabilities[rows, columns[numbers]].astype(np.float64)
     inside = np.bincount(numbers, minlength=len(columns))
     above = np.zeros(len(columns))
-    bounds, ordered = np.append(0, inside.cumsum()), own[np.lexsort((own, numbers))]
+    bounds = np.append(0, inside.cumsum())
+    ordered = own[np.lexsort((own, numbers))]
     scores = np.require(probabilities, np.float64, ["C", "W"])
     _count_above(scores, columns, ordered, bounds, above)
     pairs = inside * (len(truth) - inside)

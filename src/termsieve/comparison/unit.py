@@ -211,11 +211,12 @@ def majority_score(fold: Fold) -> Score:
 
 
 def _measured(fold: Fold, matches: Matches, probabilities: Array) -> Score:
-    weights = [fold.truth.weights]
-    if (blocks := fold.split.blocks) is not None and blocks.any():
-        weights += [weights[0] * (blocks != block) for block in range(blocks.max() + 1)]
-    values, *jackknife = (qualities(matches, each, probabilities) for each in weights)
     counts = matches.counts()
+    values = qualities(matches, fold.truth.weights, probabilities, counts)
+    jackknife = []
+    if (blocks := fold.split.blocks) is not None and blocks.any():
+        without = (fold.truth.weights * (blocks != block) for block in range(blocks.max() + 1))
+        jackknife = [qualities(matches, weights, probabilities) for weights in without]
     table = np.column_stack([counts.precision, counts.recall, counts.f1, counts.actual])
     labels = map(str, counts.classes[counts.in_play].tolist())
     by_class = dict(zip(labels, map(tuple, table[counts.in_play].tolist()), strict=True))
