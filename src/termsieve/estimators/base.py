@@ -63,7 +63,7 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         The kept columns, best first.
     column_scores_ : ndarray of shape (n_selected,)
         Their scores, on the method's own scale.
-    ranking_ : ndarray of shape (n_features_in_,)
+    ranking_ : ndarray of shape (n_features,)
         Each column's place: 1 for the best, and n_selected + 1 for all that were dropped.
     classes_ : ndarray
         The labels, sorted.
@@ -78,10 +78,21 @@ class BaseSelector(SelectorMixin, BaseEstimator):
         return True
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Choose columns of X, a sparse or dense matrix of counts or other non-negative values.
+        """Choose columns of X.
 
-        y holds a label for each row, a collection of labels for each row, or a 0/1 matrix.
-        A row of weight 2 counts as two rows.
+        Parameters
+        ----------
+        X : sparse matrix or array of shape (n_samples, n_features)
+            Counts, or other values that are not negative.
+        y : array-like
+            A label for each row, a collection of labels for each row, or a 0/1 matrix.
+        sample_weight : array-like of shape (n_samples,), optional
+            A row of weight 2 counts as two rows.
+
+        Returns
+        -------
+        self
+            The fitted selector.
         """
         return self._fit(X, y, sample_weight)
 
@@ -92,7 +103,8 @@ class BaseSelector(SelectorMixin, BaseEstimator):
             )
         n_jobs = getattr(self, "n_jobs", None)
         thread_count(n_jobs)
-        matrix, targets = self._matrix(X), encode_targets(y, sample_weight)
+        matrix = self._matrix(X)
+        targets = encode_targets(y, sample_weight)
         if matrix.shape[0] != len(targets):
             raise InputError(f"X has {matrix.shape[0]} rows, but y has {len(targets)} labels.")
         targets.require_two_classes()
@@ -159,20 +171,44 @@ class BaseClassifier(ClassifierMixin, BaseEstimator):
         check_classification_targets(y)
         targets = encode_targets(y, sample_weight).without_empty_classes()
         targets.require_two_classes()
-        rows, seed = np.flatnonzero(targets.weights), seed_of(getattr(self, "random_state", 0))
+        rows = np.flatnonzero(targets.weights)
+        seed = seed_of(getattr(self, "random_state", 0))
         numbers = group_numbers(groups, X)
         numbers = None if numbers is None else numbers[rows]
         task = Task(self._matrix(X)[rows], targets.take(rows), seed, self.n_jobs, numbers)
-        self._predictor, self.classes_ = self._learn(task), targets.classes
+        self._predictor = self._learn(task)
+        self.classes_ = targets.classes
         return self
 
     def predict_proba(self, X: Any) -> Array:
-        """Rows × classes, in the order of `classes_`."""
+        """Estimate the probability of each class.
+
+        Parameters
+        ----------
+        X : sparse matrix or array of shape (n_samples, n_features)
+            The values of the terms.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            The classes are in the order of `classes_`.
+        """
         features = self._features(X)
         return self._predictor.probabilities(features)
 
     def predict(self, X: Any) -> Array:
-        """The likeliest class of each row."""
+        """Predict the likeliest class of each row.
+
+        Parameters
+        ----------
+        X : sparse matrix or array of shape (n_samples, n_features)
+            The values of the terms.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The labels.
+        """
         numbers = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[numbers])
 

@@ -26,7 +26,7 @@ class Itemset(NamedTuple):
 class ItemsetSelector(BaseSelector):
     """Select the terms that occur in many of a class's frequent and correlated itemsets.
 
-    After Farghaly & Abd El-Hafeez (2023); see docs/itemsets.md. Nothing in it is random.
+    After Farghaly & Abd El-Hafeez (2023); see docs/searches.md. Nothing in it is random.
 
     Parameters
     ----------
@@ -44,8 +44,10 @@ class ItemsetSelector(BaseSelector):
         Which of two nested sets survive. The minimal ones are the pairs.
     frequency_over : {"itemsets", "terms"}, default="itemsets"
         What frequency divides by: the surviving sets, or the distinct terms in them.
-    max_length, max_itemsets : int, default=4 and 1,000,000
-        Caps on the terms of a set, and on the sets of one class.
+    max_length : int, default=4
+        The most terms in a set.
+    max_itemsets : int, default=1,000,000
+        The most sets of one class.
     time_limit : float, optional
         Seconds, after which the classes that are left get only pairs.
     n_jobs : int, optional
@@ -57,6 +59,18 @@ class ItemsetSelector(BaseSelector):
         The kept columns, best first, and their highest frequency in a class.
     capped_ : bool
         Whether `max_itemsets` was reached.
+
+    Examples
+    --------
+    >>> import termsieve as ts
+    >>> texts = ["win a free prize", "a free prize now", "a home lunch", "home lunch now"] * 3
+    >>> labels = ["spam", "spam", "ham", "ham"] * 3
+    >>> counter = ts.TermVectorizer()
+    >>> counts = counter.fit_transform(texts)
+    >>> names = counter.get_feature_names_out()
+    >>> selector = ts.ItemsetSelector().fit(counts, labels)
+    >>> selector.itemsets(names)[0]
+    Itemset(terms=('home', 'lunch'), label='ham', support=0.5, all_confidence=1.0)
     """
 
     def __init__(
@@ -88,18 +102,29 @@ class ItemsetSelector(BaseSelector):
 
     def _select(self, task: Task, k: int | None) -> Selection:
         selection = ITEMSETS.select(task, k, options_of(self, ITEMSETS))
-        self._found, self._totals = selection.details["itemsets"], selection.details["totals"]
+        self._found = selection.details["itemsets"]
+        self._totals = selection.details["totals"]
         self.capped_ = any(sets.lost for sets in self._found.values())
         return selection
 
     def itemsets(self, names: Sequence[str] | None = None) -> list[Itemset]:
         """Return the itemsets left after pruning: class by class, most frequent first.
 
-        Terms are column numbers, unless X had names or you give them, as from a vectoriser's
-        `get_feature_names_out()`. `pandas.DataFrame` takes the result as it is.
+        Parameters
+        ----------
+        names : list of str, optional
+            A name for each column, as from a vectorizer's `get_feature_names_out`. By default,
+            those that X had, or else the columns' numbers.
+
+        Returns
+        -------
+        list of named tuples
+            terms, label, support and all_confidence, ready for a data frame.
         """
         check_is_fitted(self)
-        known, labels, listed = column_names(self, names), self.classes_.tolist(), []
+        known = column_names(self, names)
+        labels = self.classes_.tolist()
+        listed = []
         for number, sets in self._found.items():
             sets = sets.take(np.lexsort((*sets.terms.T, -sets.all_confidence, -sets.counts)))
             figures = (sets.counts / self._totals[number]).tolist(), sets.all_confidence.tolist()
@@ -141,6 +166,17 @@ class AssociativeClassifier(BaseClassifier):
         Best first, each with terms, class_number, confidence and support.
     classes_ : ndarray
         The labels, sorted.
+
+    Examples
+    --------
+    >>> import termsieve as ts
+    >>> texts = ["win a free prize", "a free prize now", "a home lunch", "home lunch now"] * 3
+    >>> labels = ["spam", "spam", "ham", "ham"] * 3
+    >>> counter = ts.TermVectorizer()
+    >>> counts = counter.fit_transform(texts)
+    >>> rules = ts.AssociativeClassifier().fit(counts, labels)
+    >>> rules.predict(counter.transform(["claim a free prize"])).tolist()
+    ['spam']
     """
 
     def __init__(
@@ -167,11 +203,38 @@ class AssociativeClassifier(BaseClassifier):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from a sparse or dense matrix of non-negative values, and one label per row."""
+        """Learn the rules.
+
+        Parameters
+        ----------
+        X : sparse matrix or array of shape (n_samples, n_features)
+            Counts, or other values that are not negative.
+        y : array-like of shape (n_samples,)
+            One label for each row.
+        sample_weight : array-like of shape (n_samples,), optional
+            A row of weight 2 counts as two rows.
+
+        Returns
+        -------
+        self
+            The fitted classifier.
+        """
         return self._fit(X, y, sample_weight)
 
     def sentences(self, names: Sequence[str] | None = None) -> list[str]:
-        """Return the rules as sentences with the columns' names, then the default answer."""
+        """Return the rules as sentences.
+
+        Parameters
+        ----------
+        names : list of str, optional
+            A name for each column, as from a vectorizer's `get_feature_names_out`. By default,
+            those that X had, or else the columns' numbers.
+
+        Returns
+        -------
+        list of str
+            A sentence for each rule, and then one for the default answer.
+        """
         check_is_fitted(self, "classes_")
         return cast(RuleList, self._predictor).sentences(column_names(self, names))
 

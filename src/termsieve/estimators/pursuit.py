@@ -52,7 +52,7 @@ class _Pursuer:
 class PursuitSelector(_Pursuer, BaseSelector):
     """Select columns one by one, by their correlation with a logistic model's residual.
 
-    After Zhu & Luo (2023) and Skianis et al. (2018); see docs/pursuit.md.
+    After Zhu & Luo (2023) and Skianis et al. (2018); see docs/searches.md.
 
     Parameters
     ----------
@@ -79,12 +79,36 @@ class PursuitSelector(_Pursuer, BaseSelector):
         The λ that was used.
     trials_ : list of named tuples
         The penalty, terms and accuracy of everything that "auto" tried.
+
+    Examples
+    --------
+    >>> import termsieve as ts
+    >>> texts = ["win a free prize", "a free prize now", "a home lunch", "home lunch now"] * 3
+    >>> labels = ["spam", "spam", "ham", "ham"] * 3
+    >>> counts = ts.TermVectorizer().fit_transform(texts)
+    >>> selector = ts.PursuitSelector(k=2).fit(counts, labels)
+    >>> selector.transform(counts).shape
+    (12, 2)
     """
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Choose columns of X, a sparse or dense matrix of counts or other non-negative values.
+        """Choose columns of X.
 
-        Rows that share a value of `groups` stay on one side when "auto" holds rows out.
+        Parameters
+        ----------
+        X : sparse matrix or array of shape (n_samples, n_features)
+            Counts, or other values that are not negative.
+        y : array-like
+            A label for each row, a collection of labels for each row, or a 0/1 matrix.
+        sample_weight : array-like of shape (n_samples,), optional
+            A row of weight 2 counts as two rows.
+        groups : array-like of shape (n_samples,), optional
+            Rows that share a value stay on one side when "auto" holds rows out.
+
+        Returns
+        -------
+        self
+            The fitted selector.
         """
         return self._fit(X, y, sample_weight, group_numbers(groups, X))
 
@@ -95,23 +119,80 @@ class PursuitSelector(_Pursuer, BaseSelector):
 
 
 class PursuitClassifier(_Pursuer, BaseClassifier):
-    """Logistic regression on the columns that `PursuitSelector` takes, with its parameters.
+    """Logistic regression on the columns that `PursuitSelector` takes.
+
+    Parameters
+    ----------
+    k : int, "auto", "all" or None, default=None
+        How many columns to keep; with None, up to 2,000. "auto" tries 100, 200, … 2,000 on a
+        fifth of the rows.
+    penalty : float or "auto", default=1.0
+        λ, which multiplies the sum of squared weights. "auto" tries 0.01, 0.1, … 100.
+    term_groups : list of lists of int, optional
+        Columns that may enter together. Groups may overlap.
+    time_limit : float, optional
+        Seconds, after which the places that are left are filled without refitting.
+    random_state : int, RandomState or None, default=0
+        Chooses the rows that "auto" holds out.
+    n_jobs : int, optional
+        Threads; by default, all cores. The result does not depend on it.
 
     Attributes
     ----------
-    coef_ : ndarray of shape (1, n_features_in_) or (n_classes, n_features_in_)
-        Zero for the columns that were not taken.
+    coef_ : ndarray of shape (1, n_features) or (n_classes, n_features)
+        The weights; zero for the columns that were not taken.
     intercept_ : ndarray of shape (1,) or (n_classes,)
-    columns_, penalty_, trials_
-        As for `PursuitSelector`.
+        The bias.
+    columns_ : ndarray of shape (n_selected,)
+        The columns, in the order taken.
+    penalty_ : float
+        The λ that was used.
+    trials_ : list of named tuples
+        The penalty, terms and accuracy of everything that "auto" tried.
+
+    Examples
+    --------
+    >>> import termsieve as ts
+    >>> texts = ["win a free prize", "a free prize now", "a home lunch", "home lunch now"] * 3
+    >>> labels = ["spam", "spam", "ham", "ham"] * 3
+    >>> counts = ts.TermVectorizer().fit_transform(texts)
+    >>> pursuit = ts.PursuitClassifier(k=2).fit(counts, labels)
+    >>> pursuit.score(counts, labels)
+    1.0
     """
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Learn from a sparse or dense matrix, and one label per row."""
+        """Take columns one by one, and fit the model to them.
+
+        Parameters
+        ----------
+        X : sparse matrix or array of shape (n_samples, n_features)
+            The values of the terms.
+        y : array-like of shape (n_samples,)
+            One label for each row.
+        groups : array-like of shape (n_samples,), optional
+            Rows that share a value stay on one side when "auto" holds rows out.
+
+        Returns
+        -------
+        self
+            The fitted classifier.
+        """
         return self._fit(X, y, groups=groups)
 
     def decision_function(self, X: Any) -> Array:
-        """Return the log-odds of the second of two classes, or else a score per class."""
+        """Compute the scores from which the probabilities follow.
+
+        Parameters
+        ----------
+        X : sparse matrix or array of shape (n_samples, n_features)
+            The values of the terms.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,) or (n_samples, n_classes)
+            The log-odds of the second of two classes, or else a score for each class.
+        """
         features = self._features(X)
         scores = self._predictor.scores(features)
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
@@ -122,11 +203,8 @@ class PursuitClassifier(_Pursuer, BaseClassifier):
         options = options_of(self, classifier.OMP, k=k, **self._settings())
         linear, selection = classifier.fit_pursuit(task, options)
         self._note(selection)
-        self.columns_, self.coef_, self.intercept_ = (
-            selection.columns,
-            linear.weights.T,
-            linear.bias,
-        )
+        self.columns_ = selection.columns
+        self.coef_, self.intercept_ = linear.weights.T, linear.bias
         if len(linear.bias) == 2:
             self.coef_, self.intercept_ = np.diff(self.coef_, axis=0), np.diff(linear.bias)
         return linear

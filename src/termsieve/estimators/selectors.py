@@ -38,7 +38,8 @@ class FilterSelector(BaseSelector):
     combine : {"sum", "wsum", "max", "round-robin", "igfss"}, optional
         How the scores of the classes are combined. Each filter has its own default.
     options : dict, optional
-        The method's further options, such as {"per_document": 2} for "mrf".
+        The method's further options, such as {"per_document": 2} for "mrf", or the keyword
+        arguments of your function.
     random_state : int, RandomState or None, default=0
         Only "laplacian" uses it, to sample a large corpus.
     n_jobs : int, optional
@@ -46,13 +47,25 @@ class FilterSelector(BaseSelector):
 
     Attributes
     ----------
-    scores_ : ndarray of shape (n_features_in_,)
+    scores_ : ndarray of shape (n_features,)
         Higher is better. "mrmr" and "mrdc" score a term when they take it; the terms that they
         leave show 0, or the lowest of those scores if that is less.
     columns_ : ndarray of shape (n_selected,)
         The kept columns, best first.
-    ranking_ : ndarray of shape (n_features_in_,)
+    ranking_ : ndarray of shape (n_features,)
         Each column's place: 1 for the best, and n_selected + 1 for all that were dropped.
+
+    Examples
+    --------
+    >>> import termsieve as ts
+    >>> texts = ["win a free prize", "a free prize now", "a home lunch", "home lunch now"] * 3
+    >>> labels = ["spam", "spam", "ham", "ham"] * 3
+    >>> counter = ts.TermVectorizer()
+    >>> counts = counter.fit_transform(texts)
+    >>> names = counter.get_feature_names_out()
+    >>> selector = ts.FilterSelector("ig", k=4).fit(counts, labels)
+    >>> selector.get_feature_names_out(names).tolist()
+    ['free', 'home', 'lunch', 'prize']
     """
 
     def __init__(
@@ -89,8 +102,24 @@ class FilterSelector(BaseSelector):
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None, classes: Any = None) -> Self:
         """Add a batch with the same columns, and choose as `fit` would from all the batches.
 
-        A batch may bring new classes, so `classes` is not needed. Nothing is chosen until two
-        have been seen. `fit` keeps no counts, so the first call after it starts afresh.
+        Nothing is chosen until two classes have been seen. `fit` keeps no counts, so the first
+        call after it starts afresh.
+
+        Parameters
+        ----------
+        X : sparse matrix or array of shape (n_samples, n_features)
+            Counts, or other values that are not negative.
+        y : array-like
+            A label for each row, a collection of labels for each row, or a 0/1 matrix.
+        sample_weight : array-like of shape (n_samples,), optional
+            A row of weight 2 counts as two rows.
+        classes : array-like, optional
+            Not needed, since a batch may bring new classes.
+
+        Returns
+        -------
+        self
+            The fitted selector.
         """
         method, options = self._method()
         seen = getattr(self, "_seen", None)
@@ -98,10 +127,8 @@ class FilterSelector(BaseSelector):
         if seen is None and hasattr(self, "ranking_"):
             warn("fit keeps no counts to add to, so partial_fit starts afresh.")
         table = count_table(matrix, encode_targets(y, sample_weight), self.n_jobs)
-        table, columns = (
-            table.detached(getattr(method, "further_sums", ())),
-            np.arange(matrix.shape[1]),
-        )
+        table = table.detached(getattr(method, "further_sums", ()))
+        columns = np.arange(matrix.shape[1])
         self._seen: CountTable | None = (
             sum_tables([seen, table], [columns] * 2, len(columns)) if seen else table
         )
@@ -162,6 +189,16 @@ class SieveSelector(BaseSelector):
         The kept columns, in the order taken. The first j are what k=j would give.
     column_scores_ : ndarray of shape (n_selected,)
         The loss that each was expected to save when it was taken.
+
+    Examples
+    --------
+    >>> import termsieve as ts
+    >>> texts = ["win a free prize", "a free prize now", "a home lunch", "home lunch now"] * 3
+    >>> labels = ["spam", "spam", "ham", "ham"] * 3
+    >>> counts = ts.TermVectorizer().fit_transform(texts)
+    >>> selector = ts.SieveSelector(k=2).fit(counts, labels)
+    >>> selector.transform(counts).shape
+    (12, 2)
     """
 
     def __init__(
