@@ -1,4 +1,4 @@
-"""The tables of docs/papers.md, filters.md and pursuit.md that `termsieve compare` cannot make.
+"""The tables of docs/papers.md, filters.md and searches.md that no command of termsieve makes.
 
 The corpus needs a column that marks its test rows. Nothing is tuned on those. Times are CPU
 seconds of one thread.
@@ -20,13 +20,7 @@ import termsieve as ts
 from termsieve.comparison.experiments import EXPERIMENTS
 from termsieve.selectors.filters import FilterMethod
 from termsieve.selectors.registry import METHODS
-
-_PAIRS = {
-    "religion": ("alt.atheism", "soc.religion.christian"),
-    "science": ("sci.med", "sci.space"),
-    "computer": ("comp.sys.ibm.pc.hardware", "comp.sys.mac.hardware"),
-    "sport": ("rec.sport.baseball", "rec.sport.hockey"),
-}
+from termsieve.workflows.papers.omp import PAIRS
 
 
 def row(*cells):
@@ -56,7 +50,8 @@ def bayes_f1(columns, counts, labels, unseen, truth):
     model = MultinomialNB()
     if isinstance(labels[0], list):
         binary = MultiLabelBinarizer().fit(labels + truth)
-        model, labels, truth = OneVsRestClassifier(model), *map(binary.transform, (labels, truth))
+        model = OneVsRestClassifier(model)
+        labels, truth = map(binary.transform, (labels, truth))
     answers = model.fit(counts[:, columns], labels).predict(unseen[:, columns])
     return f1_score(truth, answers, average="macro", zero_division=0)
 
@@ -67,7 +62,8 @@ def pmi_by_nltk(counts, labels):
 
     member = MultiLabelBinarizer(sparse_output=True).fit_transform(label_sets(labels))
     present = (counts > 0).astype(int)
-    both, scores = (present.T @ member).tocoo(), np.full(counts.shape[1], -np.inf)
+    both = (present.T @ member).tocoo()
+    scores = np.full(counts.shape[1], -np.inf)
     df, sizes = np.ravel(present.sum(axis=0)), np.ravel(member.sum(axis=0))
     for term, label, a in zip(both.row, both.col, both.data, strict=True):
         score = BigramAssocMeasures.pmi(a, (df[term], sizes[label]), len(labels))
@@ -86,41 +82,23 @@ def filters(corpus, language):
         row(name, bayes_f1(columns, *data), np.sum((data[0][:, columns] > 0).sum(axis=0) == 1))
 
 
-def header(corpus, language):
-    """The MRF paper's best setting for newsgroups, with and without the group's name."""
-    named = [
-        f"Newsgroups: {g}\n{text}" for text, g in zip(corpus.texts, corpus.labels, strict=True)
-    ]
-    settings = {"methods": ["mrf-pruned", "mrf", "ig"], "k": 100, "classifiers": "tree"}
-    settings |= {"recipe": "mrf-long", "tune": False, "test": corpus.is_test, "n_jobs": 1}
-    row("Texts", *settings["methods"])
-    for name, texts in ("As published", corpus.texts), ("With the group's name", named):
-        found = ts.compare(texts, corpus.labels, **settings).results
-        row(name, *(cell["macro_f1"] for cell in found if cell["k"]))
-
-
 def searches(corpus, language):
-    """GA and EGA with the same population, generations and elite; the mean of three seeds."""
-    data = counted(corpus, language=language, stop_words=True, digits=False)
+    """The time of GA and EGA with the same population, generations and elite, over three seeds."""
+    counts, labels, *_ = counted(corpus, language=language, stop_words=True, digits=False)
     shared = EXPERIMENTS["ega"]["options"]["ga"] | {"n_jobs": 1}
-    ts.GeneticSelector(generations=0, n_jobs=1).fit(*data[:2])  # loads the compiled code
-    row("Search", "Prefilter", "Terms", "Seconds", "Macro-F1", "Macro-F1 of the whole pool")
-    hybrids = EXPERIMENTS["ega"]["options"]["ega"]["prefilter"]
-    for name, first in [("ga", "none"), *(("ega", first) for first in hybrids)]:
-        search, runs = ts.GeneticSelector if name == "ga" else ts.EnhancedGeneticSelector, []
+    ts.GeneticSelector(generations=0, n_jobs=1).fit(counts, labels)  # loads the compiled code
+    row("Search", "Seconds")
+    for name, search in ("ga", ts.GeneticSelector), ("ega", ts.EnhancedGeneticSelector):
+        start = time.process_time()
         for seed in range(3):
-            start = time.process_time()
-            found = search(**shared | {"prefilter": first}, random_state=seed).fit(*data[:2])
-            seconds = time.process_time() - start
-            runs.append((len(found.columns_), seconds, bayes_f1(found.columns_, *data)))
-        terms, seconds, score = np.mean(runs, axis=0)
-        row(name, first, f"{terms:,.0f}", f"{seconds:.1f}", score, bayes_f1(found.pool_, *data))
+            search(**shared, random_state=seed).fit(counts, labels)
+        row(name, f"{(time.process_time() - start) / 3:.1f}")
 
 
 def presets(corpus, language):
-    """The vocabulary, and the least time of five to fit 2,000 terms and predict."""
-    row("Pair", "NP0 terms", "NP3 terms", "Fewer", "NP0 seconds", "NP3 seconds", "Less")
-    for name, pair in _PAIRS.items():
+    """The least time of five to fit 2,000 terms and predict."""
+    row("Pair", "NP0 seconds", "NP3 seconds", "Less")
+    for name, pair in PAIRS.items():
         both = [counted(only(corpus, pair), preset=preset) for preset in ("np0", "np3")]
         seconds = np.full(2, np.inf)
         for _ in range(5):
@@ -128,15 +106,13 @@ def presets(corpus, language):
                 start = time.process_time()
                 ts.PursuitClassifier(n_jobs=1).fit(counts, labels).predict(unseen)
                 seconds[number] = min(seconds[number], time.process_time() - start)
-        terms = [data[0].shape[1] for data in both]
-        fewer, less = (f"{1 - after / before:.0%}" for before, after in (terms, seconds))
-        row(name, *(f"{n:,}" for n in terms), fewer, *(f"{s:.2f}" for s in seconds), less)
+        row(name, *(f"{s:.2f}" for s in seconds), f"{1 - seconds[1] / seconds[0]:.0%}")
 
 
 def tuning(corpus, language):
     """Matching pursuit under NP3, with its defaults and with λ and the size tuned."""
     row("Pair", "Untuned", "Tuned", "λ", "Terms")
-    for name, pair in _PAIRS.items():
+    for name, pair in PAIRS.items():
         data = counted(only(corpus, pair), preset="np3")
         untuned = ts.PursuitClassifier(n_jobs=1).fit(*data[:2])
         tuned = ts.PursuitClassifier("auto", penalty="auto", n_jobs=1).fit(*data[:2])
@@ -145,7 +121,7 @@ def tuning(corpus, language):
 
 
 def main():
-    tables = {table.__name__: table for table in (filters, header, searches, presets, tuning)}
+    tables = {table.__name__: table for table in (filters, searches, presets, tuning)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", choices=tables)
     parser.add_argument("corpus", help="any file that `termsieve train` reads")
