@@ -121,6 +121,7 @@ def test_a_further_measure_has_the_tables_that_it_would_have_alone(example):
     [
         ({}, "word parts, phrases, signs and digit patterns."),
         ({"digits": False, "symbols": False}, "word parts and phrases."),
+        ({"ngram_range": (1, 2), "symbols": True}, "word parts and digit patterns."),
     ],
 )
 def test_the_caption_says_what_else_the_sieve_may_choose(example, given, offered):

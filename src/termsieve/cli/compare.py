@@ -111,7 +111,8 @@ def compare(data: tuple[str, ...], join: bool, test: tuple[str, ...], **given: A
     out = Output.to(files["output"])
     form = form or _FORMS.get(Path(out.path or "").suffix.lower(), "table")
     tables = _tables(given.pop("tables"), form)
-    per_fold, per_class = given.pop("per_fold"), given.pop("per_class")
+    per_fold = given.pop("per_fold")
+    per_class = given.pop("per_class")
     if per_fold and per_class and form == "csv":
         raise InputError("CSV holds one table; give --per-fold or --per-class, or use JSON.")
     corpora = [data] if join else [(path,) for path in data]
@@ -191,7 +192,8 @@ def _choices(given: dict[str, Any], preparation: dict[str, Any]) -> dict[str, An
     from termsieve.cli.assignments import assign_settings
     from termsieve.comparison.experiments import with_experiment
 
-    fixed, tune = given.pop("fixed"), given.pop("tune")
+    fixed = given.pop("fixed")
+    tune = given.pop("tune")
     choices = learning.given_choices(given | {"recipe": None, "stop_list": None}) | preparation
     choices |= {"recipe": given["recipe"]} if given["recipe"] else {}
     for name in choices.keys() & _LISTS:

@@ -79,7 +79,8 @@ class Reduction:
         """Return the training rows' first k components of the terms, or all that there are."""
         from sklearn.decomposition import PCA, KernelPCA, TruncatedSVD
 
-        start, task = perf_counter(), data.fitting_task(terms, settings)
+        start = perf_counter()
+        task = data.fitting_task(terms, settings)
         rows, width = task.matrix.shape
         k = min(k, rows - 1, width - 1)
         if k < 1:
@@ -102,7 +103,8 @@ class Reduction:
 
         training = sp.csr_array(mixer.fit_transform(weighted(task.matrix)))
         names = [str(number) for number in range(training.shape[1])]
-        vocabulary, seconds = Vocabulary.of(names, ["word"] * len(names)), perf_counter() - start
+        vocabulary = Vocabulary.of(names, ["word"] * len(names))
+        seconds = perf_counter() - start
         found = SelectedTerms(
             vocabulary, np.zeros(len(names)), project, rows, terms.seconds + seconds
         )

@@ -192,7 +192,8 @@ class Experiment:
         measures = _measures(left.pop("measure", "macro_f1"))
         self._testers = [SignificanceTester(measure, test) for measure in measures]
         shares = tuple(np.ravel(left.pop("holdout", ())).tolist())
-        cv, repeats = left.pop("cv", None), left.pop("repeats", 1)
+        cv = left.pop("cv", None)
+        repeats = left.pop("repeats", 1)
         self.protocol = SplitScheme(cv, repeats, shares, left.get("seed", 0))
         for name in left.keys() - {"seed", "preset"}:
             check_name("argument", name, [*inspect.signature(compare).parameters, *_SHARED])

@@ -27,7 +27,8 @@ class Checkpoint:
     """A file of finished units, each under a digest of all that it depends on."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self._path, self._lock = Path(path), Lock()
+        self._path = Path(path)
+        self._lock = Lock()
         self.finished: dict[str, list[Score]] = {}
         with self._path.open("a+b") as stream:
             stream.seek(0)

@@ -102,7 +102,8 @@ def with_experiment(given: Mapping[str, Any], has_test: bool) -> dict[str, Any]:
     own_k = paper.pop("own_k", {})
     shared = recipes.with_recipe(paper.pop("base", name), {**given, **_as_one_preset(given)})
     chosen = paper | {n: v for n, v in shared.items() if n not in ("method", "classifier")}
-    methods, classifiers = named_methods(chosen["methods"]), chosen["classifiers"]
+    methods = named_methods(chosen["methods"])
+    classifiers = chosen["classifiers"]
     if "k" not in given:
         chosen["k"] = {method: own_k.get(method, paper["k"]) for method in methods}
     classifiers = [classifiers] if isinstance(classifiers, str) else classifiers

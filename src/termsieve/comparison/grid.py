@@ -26,7 +26,8 @@ from termsieve.training.settings import TrainSettings, make_settings
 Size: TypeAlias = int | str | None
 OptionsByName: TypeAlias = Mapping[str, Mapping[str, Any]]
 
-EVERY_TERM, MAJORITY = "none", "majority"
+EVERY_TERM = "none"
+MAJORITY = "majority"
 METHOD = "method."  # marks a method, or its option, where a classifier could be meant
 DEFAULT_METHODS = ("sieve", "ig", "chi2", "dfs")
 DEFAULT_SIZES = (10, 30, 100, 300, 1000)

@@ -90,6 +90,7 @@ def stability(selections: Sequence[Sequence[Hashable]]) -> float | None:
     holds = np.zeros((len(chosen), len(numbers)))
     for row, columns in zip(holds, chosen, strict=True):
         row[columns] = 1
-    shared, sizes = holds @ holds.T, holds.sum(axis=1)
+    shared = holds @ holds.T
+    sizes = holds.sum(axis=1)
     overlaps = shared / (sizes[:, None] + sizes - shared)
     return float(overlaps[np.triu_indices(len(chosen), 1)].mean())

@@ -82,7 +82,8 @@ def _exact_p(rows: Array, observed: int) -> float | None:
 
 def _sampled_p(rows: Array, observed: int) -> float:
     """Shuffle each block's ranks. The observed order counts as one draw, so p is never zero."""
-    rng, shape = np.random.default_rng(0), (_DRAWS, rows.shape[1])
+    rng = np.random.default_rng(0)
+    shape = (_DRAWS, rows.shape[1])
     sums = np.zeros(shape, np.int64)
     for row in rows:
         sums += rng.permuted(np.broadcast_to(row, shape), axis=1)

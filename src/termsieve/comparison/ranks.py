@@ -91,7 +91,8 @@ def warn_of_too_few(
 
 def _layout(names: list[str], corpora: int, setting: RankSetting, against: str | None) -> Row:
     """Return what is known of the tests without any score."""
-    methods, control = len(names), against in names
+    methods = len(names)
+    control = against in names
     blocks = corpora * len(setting.sizes) * len(setting.classifiers)
     pairs = methods - 1 if control else methods * (methods - 1) // 2
     return {
@@ -125,7 +126,8 @@ def rank_methods(
     if len(blocks) < 2 or len(names) < 2:
         return None
     table = np.array([[np.mean(scores[name][block]) for name in names] for block in blocks])
-    layout, found = _layout(names, len(corpora), setting, against), rank_tests.friedman(table)
+    layout = _layout(names, len(corpora), setting, against)
+    found = rank_tests.friedman(table)
     means, places = (
         each.reshape(len(corpora), -1, len(names)).mean(axis=1) for each in (table, found.ranks)
     )

@@ -25,9 +25,12 @@ def file_hash(path: Path) -> str:
 
 def data_hash(design: SplitDataset) -> str:
     """Hash the labelled rows, as one line of JSON each. The file's format makes no difference."""
-    dataset, hashed = design.dataset, hashlib.sha256()
-    classes, cells = list(map(str, dataset.targets.classes.tolist())), dataset.targets.membership
-    texts, numbers = design.texts.take(dataset.rows).tolist(), cells.indices.tolist()
+    dataset = design.dataset
+    hashed = hashlib.sha256()
+    classes = list(map(str, dataset.targets.classes.tolist()))
+    cells = dataset.targets.membership
+    texts = design.texts.take(dataset.rows).tolist()
+    numbers = cells.indices.tolist()
     for text, (start, stop) in zip(texts, pairwise(cells.indptr.tolist()), strict=True):
         labels = sorted(classes[number] for number in numbers[start:stop])
         hashed.update(json.dumps([text, *labels]).encode() + b"\n")

@@ -419,7 +419,8 @@ class Comparison:
 
     def _design_row(self, design: SplitDataset) -> Row:
         verdict = next((v for v in self._verdicts if v.choice.design is design), None)
-        targets, corpus = design.dataset.targets, design.dataset.corpus
+        targets = design.dataset.targets
+        corpus = design.dataset.corpus
         row = {
             "corpus": design.corpus,
             "split": design.description,

@@ -205,5 +205,6 @@ def _on_every_term(
         "tie": "a difference that could be chance",
         "loss": "which is really better: keep more terms if size is no concern",
     }[pairwise_test.outcome]
-    score, p = tester.score(pairwise_test.rival), p_text(pairwise_test.p)
+    score = tester.score(pairwise_test.rival)
+    p = p_text(pairwise_test.p)
     return f"Keeping all {terms} scores {score:.3f}, {gap} ({choice.name} against all terms, {p})."

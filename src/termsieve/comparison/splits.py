@@ -149,7 +149,8 @@ def _own_splits(cv: Any, data: LabelledTexts, dataset: Dataset, rows: int) -> li
         targets = dataset.targets
         labels = targets.membership.toarray() if targets.multilabel else targets.codes
         groups = None if data.groups is None else np.asarray(data.groups)[dataset.rows]
-        cv, places = cv.split(dataset.rows, labels, groups), np.arange(len(dataset))
+        cv = cv.split(dataset.rows, labels, groups)
+        places = np.arange(len(dataset))
     for pair in cv:
         try:
             training, test = (places[np.asarray(side)] for side in pair)

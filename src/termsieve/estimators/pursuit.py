@@ -46,7 +46,8 @@ class _Pursuer:
         }
 
     def _note(self, selection: Selection) -> None:
-        self.penalty_, self.trials_ = selection.details["penalty"], selection.details["trials"]
+        self.penalty_ = selection.details["penalty"]
+        self.trials_ = selection.details["trials"]
 
 
 class PursuitSelector(_Pursuer, BaseSelector):

@@ -140,17 +140,24 @@ def _tuned(settings: Data) -> str:
 
 
 def _further_candidates(methods: dict[str, Data]) -> Iterator[str]:
-    """Say which methods have more to choose from than the others, which get words."""
+    """Say which methods have more to choose from than the others."""
     wider = {name: own for name, own in methods.items() if own.get("word_parts")}
+    if not wider:
+        return
+    usual = _kinds_of_terms([*methods.values()][-1])  # the baseline of every term
+    further = (k for own in wider.values() for k in _kinds_of_terms(own) if k not in usual)
+    offered = rank_text.listed(list(dict.fromkeys(further)))
+    yield f"Only {rank_text.listed(list(wider))} may also choose {offered}."
+
+
+def _kinds_of_terms(method: Data) -> list[str]:
     kinds = {
-        "word parts": bool(wider),
-        "phrases": any(own["ngram_range"][1] > 1 for own in wider.values()),
-        "signs": any(own.get("symbols") for own in wider.values()),
-        "digit patterns": any(own.get("digits", True) for own in wider.values()),
+        "word parts": method["word_parts"],
+        "phrases": method["ngram_range"][1] > 1,
+        "signs": method.get("symbols"),
+        "digit patterns": method["word_parts"] and method.get("digits", True),
     }
-    if wider:
-        offered = rank_text.listed([kind for kind, is_offered in kinds.items() if is_offered])
-        yield f"Only {rank_text.listed(list(wider))} may also choose {offered}."
+    return [kind for kind, is_offered in kinds.items() if is_offered]
 
 
 def size_text(k: int | str | None) -> str:

@@ -22,7 +22,8 @@ from termsieve.support.files import atomic_write
 
 # After Okabe and Ito, so that colour-blind readers can tell them apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8064c8", "#a6761d")
-INK, FAINT = "#1c2430", "#8a93a0"
+INK = "#1c2430"
+FAINT = "#8a93a0"
 
 _FONT = "DejaVu Sans"  # Matplotlib brings it, so a figure looks the same everywhere
 _STYLE: Any = {

@@ -76,7 +76,8 @@ def _file(floats: list[str], record: Sequence[str]) -> str:
 
 def _floats(tables: Sequence[Table]) -> dict[str, str]:
     """Return the source of each table, under a name of its own that is safe for a file."""
-    floats, seen = {}, Counter[str]()
+    floats = {}
+    seen = Counter[str]()
     for table in tables:
         slug = re.sub(r"[^a-z0-9]+", "-", " ".join(table.name).lower()).strip("-")[:100] or "table"
         seen[slug] += 1

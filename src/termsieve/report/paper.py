@@ -94,7 +94,8 @@ def _score_table(
     if ranks := {row["name"]: f"{row['mean_rank']:.2f}" for row in own("size_ranks")}:
         footer.append(cells(["Mean rank", *map(ranks.get, names)]))
     if tests:
-        against, test = tests[0]["against"], name_of_test(document["test"], trial["splits"])
+        against = tests[0]["against"]
+        test = name_of_test(document["test"], trial["splits"])
         footer.append([Cell("W/T/L"), *(_tally(tests, method) for method in names)])
         caption.append(
             f"↓ and ↑ mark scores significantly below and above those of {against} ({test}, "

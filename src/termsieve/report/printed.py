@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from termsieve.report.tables import Row, aligned, wrapped
 
+_SCORE_STARTS = ("0.", "1.")
 _MOST_COLUMNS = 5  # of methods; with more methods than this and than sizes, they become rows
 
 
@@ -54,7 +55,7 @@ def _formatted(value: object) -> str:
 
 def best_in_bold(row: list[Cell], first: int) -> list[Cell]:
     """Mark the highest of the scores from this column on, unless all are equal."""
-    scores = [cell.text for cell in row[first:] if cell.text[:2] in ("0.", "1.")]
+    scores = [cell.text for cell in row[first:] if cell.text[:2] in _SCORE_STARTS]
     best = max(scores) if len(set(scores)) > 1 else None
     return row[:first] + [cell._replace(bold=cell.text == best) for cell in row[first:]]
 
@@ -70,11 +71,12 @@ def capital(text: str) -> str:
 
 
 def table_text(table: Table) -> str:
-    """Format a table for the terminal, where a star stands for bold."""
+    """Format a table for the terminal, where the best scores have a star."""
     lines: list[Row] = [[*map(_cell_text, row)] for row in table.rows + table.footer]
     return wrapped(table.caption.replace(" is bold", " has a star")) + aligned(lines, "  ")
 
 
 def _cell_text(cell: Cell) -> str:
-    text = f"{cell.text}*" if cell.bold else cell.text
+    is_best = cell.bold and cell.text[:2] in _SCORE_STARTS
+    text = f"{cell.text}*" if is_best else cell.text
     return " ".join(filter(None, [text, cell.spread and f"± {cell.spread}", cell.mark, cell.note]))

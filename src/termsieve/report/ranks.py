@@ -26,7 +26,8 @@ def setting_text(k: int | str | None, classifier: str) -> str:
 
 def ranked_at(ranks: Data) -> str:
     """Name the sizes and classifiers at which methods are ranked."""
-    sizes, classifiers = ranks["sizes"], listed(ranks["classifiers"])
+    sizes = ranks["sizes"]
+    classifiers = listed(ranks["classifiers"])
     if len(sizes) == 1:
         return setting_text(sizes[0], classifiers)
     return f"{len(sizes)} sizes with {classifiers}"
@@ -54,7 +55,8 @@ def title(ranks: Data) -> str:
 
 def headline(ranks: Data) -> str:
     """Say which method leads, and no more than the tests allow."""
-    best, where = ranks["best"], f"the best mean rank over {corpora_text(ranks)}"
+    best = ranks["best"]
+    where = f"the best mean rank over {corpora_text(ranks)}"
     if len(best) > 1:
         return f"{listed(best)} tie for {where}."
     if ranks["against"] not in (None, best[0]):  # its lead over the rest was not tested

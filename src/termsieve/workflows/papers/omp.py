@@ -27,7 +27,8 @@ def omp(runs: Runs) -> Iterator[Table]:
     """Yield the paper's Tables 4 and 5, and the gains that its text gives beside ours."""
     scores: list[list[object]] = [["Pair", *_PRESETS, *_OTHERS]]
     sizes: list[list[object]] = [["Pair", *_PRESETS, "Fewer", "The paper's np3", "Fewer"]]
-    over_np0, over_others = [], []
+    over_np0 = []
+    over_others = []
     for name, pair in PAIRS.items():
         rows = [row for row in runs.rows["newsgroups"] if row.label in pair]
         found = runs.run(name, rows, 0.2, _DRAWS, methods="omp", k=2000, classifiers="omp")
