@@ -98,7 +98,8 @@ class Explanation:
     def to_dict(self) -> dict[str, Any]:
         """Plain data, as `predict --explain --format json` writes it. The text is left out."""
         terms = [
-            _TermData(*astuple(term)[:-1], list(map(list, term._pairs()))) for term in self.terms
+            _TermData(t.term, t.kind, t.count, t.contribution, list(map(list, t._pairs())))
+            for t in self.terms
         ]
         return _as_data(self, list(map(asdict, terms)))
 
