@@ -81,14 +81,6 @@ def number_phrases(
         phrases[first + places] = number(_spans(run, places, length))
 
 
-def index_of(phrases: Array) -> StringIndex:
-    """Return an index of distinct phrases, given as rows of word ids."""
-    count, length = phrases.shape
-    index = StringIndex(roomy=True)
-    index.add(_spans(phrases.ravel(), np.arange(count) * length, length))
-    return index
-
-
 def phrases_in(index: StringIndex, length: int) -> Array:
     """Return the phrases of an index, as rows of word ids."""
     stored = index.data[: index.offsets[index.size]].reshape(-1, 4 * length + 1)

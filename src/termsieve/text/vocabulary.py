@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
@@ -19,13 +19,12 @@ from termsieve.text.ngrams import (
     START,
     PartLengths,
     cut_in_batches,
-    index_of,
-    number_phrases,
     spelled,
     unspelled,
 )
+from termsieve.text.phrase_table import PhraseTable
 from termsieve.text.settings import Field
-from termsieve.text.strings import GAP, Spans, StringArray, StringIndex, TokenIds
+from termsieve.text.strings import GAP, StringArray, StringIndex, TokenIds
 from termsieve.text.tokenizer import Tokenizer
 
 # The position of a lone bit, by de Bruijn's multiplication.
@@ -221,8 +220,10 @@ class Matcher:
         """For each of `phrase_lengths`, the column of the phrase at each token, or -1."""
         known = self._words.find(words.spans()) if known is None else known
         phrases = np.full((len(self._phrases), len(tokens.numbers)), -1, np.int32)
-        for row, (length, (column_of, members)) in enumerate(self._phrases.items()):
-            number_phrases(tokens, members[known], length, column_of, phrases[row])
+        if self._phrases:
+            own = TokenIds(known.take(tokens.numbers), tokens.offsets)
+            for table, found in zip(self._phrases.values(), phrases, strict=True):
+                table.find(own, found)
         return phrases
 
     def expand(self, words: StringArray, known: Array | None = None) -> Expansion:
@@ -256,16 +257,13 @@ class Matcher:
         self._words = StringIndex(roomy=True)
         numbers = self._words.add(pieces)
         lengths = np.diff(firsts)
-        # Each table ends in -1, which is what a word or phrase that was not found looks up.
+        # It ends in -1, which is what a word that was not found looks up.
         self._word_columns = np.full(self._words.size + 1, -1, np.int32)
         self._word_columns[numbers[firsts[:-1][lengths == 1]]] = columns[lengths == 1]
-        self._phrases: dict[int, tuple[Callable[[Spans], Array], Array]] = {}
+        self._phrases: dict[int, PhraseTable] = {}
         for length in np.unique(lengths[lengths > 1]).tolist():
             rows = numbers[firsts[:-1][lengths == length, None] + np.arange(length)]
-            members = np.full(self._words.size + 1, -1, np.int32)
-            members[rows] = rows
-            own = np.append(columns[lengths == length], -1).astype(np.int32)
-            self._phrases[length] = partial(_look_up, index_of(rows), own), members
+            self._phrases[length] = PhraseTable(rows, columns[lengths == length])
 
     def _index_parts(self, terms: StringArray, columns: Array) -> None:
         parts = terms.take(columns)
@@ -341,7 +339,3 @@ def _mark(column: int, counts: Array, leaves: Array, branches: Array) -> None:
 def _lowest_bit(bits: int) -> int:
     lone = bits & (~bits + unsigned(1))
     return signed(_BIT_AT[lone * unsigned(_DE_BRUIJN) >> unsigned(58)])
-
-
-def _look_up(index: StringIndex, columns: Array, spans: Spans) -> Array:
-    return np.asarray(columns.take(index.find(spans)))
