@@ -1,13 +1,10 @@
 import json
-import os
 import re
-import shutil
-import subprocess
 from html import escape
-from html.parser import HTMLParser
 
 import numpy as np
 import pytest
+from browser import Page, browse, measured
 from markdown_it import MarkdownIt
 from matplotlib.colors import to_rgb
 from matplotlib.image import imread
@@ -20,19 +17,6 @@ from termsieve.report.latex import latex
 LABELS = ["<script>console.log(1)</script>", "{{x}}", "</script><b>"]
 QUOTED = "<script>console.log(2)</script> {{7*7}} <img src=x> beta gamma ሰላም مرحبا"
 METHOD = r"</svg><i>|*a*_$x$ 100% \b{{x}}"
-
-
-class Page(HTMLParser):
-    def __init__(self, source):
-        super().__init__()
-        self.tags, self.text = [], ""
-        self.feed(source)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append(tag)
-
-    def handle_data(self, data):
-        self.text += data
 
 
 @pytest.fixture(scope="module")
@@ -55,19 +39,6 @@ def report(found, tmp_path_factory):
     path = tmp_path_factory.mktemp("report") / "report.html"
     found.save_report(path)
     return path
-
-
-def browse(path, *flags):
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
-        pytest.skip("chromium is not on PATH")
-    quiet = ["gpu", "quic", "background-networking", "component-update", "sync"]
-    command = [chromium, "--headless", "--no-first-run", *(f"--disable-{name}" for name in quiet)]
-    command += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    command += ["--host-resolver-rules=MAP * ~NOTFOUND", "--enable-logging=stderr", "--dump-dom"]
-    command += [f"--user-data-dir={path.with_suffix('.profile')}", *flags, path.as_uri()]
-    done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, check=True)
-    return Page(done.stdout), [line for line in done.stderr.splitlines() if ":CONSOLE" in line]
 
 
 def test_a_browser_without_a_network_draws_the_charts_and_runs_nothing(report):
@@ -101,20 +72,6 @@ def test_the_reader_can_try_a_trained_model(data, cli, tmp_path):
     assert f"{expected.label}\u200e {expected.probability:.1%}" in page.text
     assert f"{expected.terms[0].term}\u200e +{expected.terms[0].contribution:.2f}" in page.text
     assert (page.tags.count("script"), page.tags.count("img")) == (1, 0)
-
-
-def measured(report, width, printed, expression):
-    """The value of a JavaScript expression on `page`, the report laid out at this width."""
-    source = re.sub(r"<meta http-equiv.*>", "", report.read_text(encoding="utf-8"))
-    if printed:
-        source = source.replace("@media print", "@media all").replace(
-            "@media screen", "@media print"
-        )
-        source = source.replace("<details>", "<details open>")
-    show = f"const page = contentDocument; document.body.append(JSON.stringify({expression}))"
-    frame = f'<iframe width="{width}" onload="{escape(show)}" srcdoc="{escape(source)}"></iframe>'
-    (path := report.with_name("framed.html")).write_text(frame, encoding="utf-8")
-    return json.loads(browse(path)[0].text)
 
 
 LONG_NAMES = [

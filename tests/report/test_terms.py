@@ -24,7 +24,7 @@ def written_in(path):
 
 @pytest.fixture(scope="module")
 def found(example):
-    return ts.select(*example, k=25)
+    return ts.select(*example, k=25, method="sieve")
 
 
 @pytest.mark.parametrize("multilabel", [False, True])
@@ -101,7 +101,9 @@ def test_chance_is_judged_by_fishers_test(example):
 
 def test_shuffled_labels_give_no_finding(found, example):
     assert not any(row["could_be_chance"] for row in found.rows[:8])
-    noise = ts.select(example[0], np.random.default_rng(0).permutation(example[1]), k=25)
+    noise = ts.select(
+        example[0], np.random.default_rng(0).permutation(example[1]), k=25, method="sieve"
+    )
     assert all(row["could_be_chance"] for row in noise.rows)
     assert "could be chance" in str(noise)
 
@@ -124,13 +126,17 @@ def test_scores_fall_or_a_note_says_why_not(example, choices, reason):
 
 def test_the_command_and_python_agree(cli, found, example_file):
     assert (
-        json.loads(cli("select", example_file, "-k", 25, "--wide", "--format", "json"))
+        json.loads(
+            cli("select", example_file, "-k", 25, "--method", "sieve", "--wide", "--format", "json")
+        )
         == found.rows
     )
     header, first, *_ = csv.reader(io.StringIO(cli("select", example_file, "--format", "csv")))
     assert header[:6] == ["term", "score", "class", "direction", "documents", "rate_in_class"]
     assert len(first) == 11
-    assert f"[{found.rows[0]['examples'][0]['match']}]" in cli("select", example_file)
+    assert f"[{found.rows[0]['examples'][0]['match']}]" in cli(
+        "select", example_file, "--method", "sieve"
+    )
 
 
 def test_the_extension_after_o_is_honoured(cli, example_file, example, tmp_path):

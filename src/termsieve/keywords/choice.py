@@ -14,10 +14,10 @@ from termsieve.keywords.candidates import TINY_CLASS, Candidates
 from termsieve.keywords.distinct import Distinct, Thinner
 from termsieve.keywords.significance import (
     Rates,
+    count_tests,
     discovery_level,
     length_ratios,
     p_if_tested,
-    tests_that_count,
 )
 from termsieve.scores.ranking import best_first
 from termsieve.support.arrays import Array, Matrix
@@ -73,7 +73,7 @@ class Contrast:
         self._tested = allowed[best_first(self._scores[allowed], _MOST_TESTED)]
         inside, owners = self._inside[self._tested], self._owners[self._tested]
         rates = Rates(inside, sizes[owners], documents[self._tested] - inside, others[owners])
-        self.tests = tests_that_count(documents, sizes, others)
+        self.tests = count_tests(documents, sizes, others)
         self.strongest_p = p_if_tested(rates, self.tests)
 
     def p_of(self, rates: Rates, class_numbers: Array) -> Array:

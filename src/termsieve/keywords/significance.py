@@ -62,7 +62,7 @@ def length_ratios(corpus: Corpus, targets: Targets) -> Array:
     return ratio(ratio(inside, targets.class_sizes), mean_outside)
 
 
-def tests_that_count(documents: Array, sizes: Array, others: Array) -> int:
+def count_tests(documents: Array, sizes: Array, others: Array) -> int:
     """Return the fewest tests such that no more could pass Bonferroni's correction (Tarone).
 
     Terms in so many `documents` are tested in classes of these `sizes`.
@@ -91,6 +91,6 @@ def _log_ways(whole: Array, part: Array) -> Array:
 
 
 def p_if_tested(rates: Rates, tests: int) -> Array:
-    """Return Fisher's p-values, or 1 for a term too rare to be among the `tests_that_count`."""
+    """Return Fisher's p-values, or 1 for a term too rare to be among the `count_tests`."""
     least = _least_p(rates.inside + rates.outside, rates.size, rates.others)
     return np.where(least <= LEVEL / tests, rates.fisher_p(), 1)

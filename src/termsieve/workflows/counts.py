@@ -46,10 +46,20 @@ from termsieve.workflows.files import Resources, read_options_of, streamed
 class TermCounts:
     """All that a filter needs to know of labelled texts. Adding counts is exact.
 
-    `ngram_range` and the ways to prepare texts are those of `TermVectorizer`.
+    Parameters
+    ----------
+    ngram_range : tuple of int, default=(1, 1)
+        The fewest and the most words in a term.
+    n_jobs : int, optional
+        Threads; by default, all cores.
+    **preparation
+        The ways to prepare texts, as for `TermVectorizer`.
 
-    >>> monday = TermCounts().partial_fit(["tea time", "goal"], ["food", "sport"])
-    >>> tuesday = TermCounts().partial_fit(["tea cake"], ["food"])
+    Examples
+    --------
+    >>> import termsieve as ts
+    >>> monday = ts.TermCounts().partial_fit(["tea time", "goal"], ["food", "sport"])
+    >>> tuesday = ts.TermCounts().partial_fit(["tea cake"], ["food"])
     >>> (monday + tuesday).select("df", k=1)["term"]
     ['tea']
     """
@@ -82,15 +92,43 @@ class TermCounts:
         return self._with(settings, [t for t in (self._table, other._table) if t])
 
     def partial_fit(self, X: Iterable[str], y: Any, sample_weight: Any = None) -> Self:
-        """Count further texts, which may bring new terms and classes. Dask columns work too."""
+        """Count further texts, which may bring new terms and classes.
+
+        Parameters
+        ----------
+        X : iterable of str
+            The texts. A Dask column works too.
+        y : array-like
+            The label, or the labels, of each text.
+        sample_weight : array-like, optional
+            How many texts each one counts as.
+
+        Returns
+        -------
+        TermCounts
+            These counts, with the texts added.
+        """
         return self._add(Batches.of_columns([X, y, sample_weight, None], MemoryBudget.of(None)))
 
     def add_files(self, paths: Sequence[str], scheduler: Any = None, **reading: Any) -> Self:
-        """Count files, here or on Dask. `reading` may name the `text` and `label` columns."""
-        resources, read_options = (
-            Resources(MemoryBudget.of(None), scheduler),
-            read_options_of(reading),
-        )
+        """Count the texts of files, here or on Dask.
+
+        Parameters
+        ----------
+        paths : list of str
+            Files, folders or patterns.
+        scheduler : str or distributed.Client, optional
+            The Dask cluster that reads and counts them.
+        **reading
+            How to read them, such as the ``text`` and ``label`` columns, ``classes`` and ``where``.
+
+        Returns
+        -------
+        TermCounts
+            These counts, with the texts added.
+        """
+        resources = Resources(MemoryBudget.of(None), scheduler)
+        read_options = read_options_of(reading)
         with (
             thread_limit(self.n_jobs),
             streamed(paths, read_options, resources) as (files, cluster),
@@ -106,7 +144,26 @@ class TermCounts:
         max_df: float = 1.0,
         options: Mapping[str, Any] | None = None,
     ) -> dict[str, list[Any]]:
-        """A filter's best terms, as the columns that `termsieve select` gives."""
+        """List a filter's best terms.
+
+        Parameters
+        ----------
+        method : str or function, default="ig"
+            A filter, or your own formula.
+        k : int or None, default=50
+            How many terms to list. None leaves that to the options.
+        min_df : int or float, default=1
+            List only terms in at least this many texts, or this share of them.
+        max_df : int or float, default=1.0
+            Likewise, at most.
+        options : dict, optional
+            The filter's options.
+
+        Returns
+        -------
+        dict of list
+            The columns of ``termsieve select``, which ``pandas.DataFrame`` takes.
+        """
         choices: dict[str, Any] = {"min_df": min_df, "max_df": max_df, "options": options}
         settings = make_settings(method=method, k="auto" if k is None else k, **choices)
         whole = self._counted()
@@ -114,17 +171,35 @@ class TermCounts:
         return term_columns(*listed(Partitions([lambda: whole]), settings, k, 0))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the file that `termsieve count` writes, whole or not at all."""
+        """Write the file that ``termsieve count`` writes, whole or not at all.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file to write.
+        """
         write_counts(path, self._settings, [self._counted()], 1)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "TermCounts":
-        """Open saved counts, with their text settings. Nothing in the file is run."""
+        """Open saved counts, with their text settings. Nothing in the file is run.
+
+        Parameters
+        ----------
+        path : str or path-like
+            A file from `save` or ``termsieve count``.
+
+        Returns
+        -------
+        TermCounts
+            The counts, to which more can be added.
+        """
         return cls()._with(read_settings(path), list(read_counts(path)))
 
     def _with(self, settings: CountSettings, tables: list[TermTable]) -> "TermCounts":
         counts = TermCounts(n_jobs=self.n_jobs)
-        counts._settings, counts._table = settings, TermTable.merged(tables) if tables else None
+        counts._settings = settings
+        counts._table = TermTable.merged(tables) if tables else None
         return counts
 
     def _add(self, data: Batches) -> Self:
@@ -197,8 +272,9 @@ def summed(
 ) -> Iterator[tuple[TrainSettings, Partitions]]:
     """Add up texts and saved tables. With `inherit`, the first table's text settings hold."""
     saved, texts = sort_out(paths)
-    if saved and read_options.classes is not None:
-        raise InputError("--classes cannot take rows out of saved counts; count the texts again.")
+    if saved and (read_options.classes is not None or read_options.where):
+        option = "--where" if read_options.where else "--classes"
+        raise InputError(f"{option} cannot take rows out of saved counts; count the texts again.")
     if saved:
         first = read_settings(saved[0])
         own = settings_of(settings).splitting_as(first)

@@ -128,7 +128,7 @@ def select(
     >>> reviews = ["The room was not clean", "Not clean at all", "A quiet room", "Quiet and warm"]
     >>> frame = pd.DataFrame({"review": reviews, "stars": [1, 2, 5, 4]})
     >>> ts.select(frame, text="review", label="stars", classes="bad=1-2,good=4-5", k=2).terms
-    ['quiet', 'not clean']
+    ['not clean', 'quiet']
     """
     known = [*inspect.signature(select).parameters, *_FURTHER, *TEXT_OPTIONS]
     for name in choices:
@@ -167,8 +167,10 @@ def select_from_files(
     if listing.keywords:
         raise InputError("Keywords need the texts; for counts, give a filter, such as --method g2.")
     require_filter(settings)
-    if settings.k == "auto" or settings.force or by:
-        raise InputError("-k auto, --force and --by need the texts; give those, not their counts.")
+    if settings.k == "auto" or settings.force or by or read_options.fields:
+        raise InputError(
+            "-k auto, --force, --by and --field need the texts; give those in place of their counts."
+        )
     sums = further_sums(settings)
     with summed(paths, read_options, settings, resources, sums, inherit) as (settings, parts):
         listing = replace(listing, settings=settings)
@@ -194,17 +196,21 @@ def _from_table(
     """List the terms of files or a frame: in memory if they fit, and otherwise as a stream."""
     settings, budget = listing.settings, resources.budget
     streams = not listing.keywords and settings.k != "auto" and reads_only_counts(settings)
+    needs_rows = by or read_options.fields
     cost = _KEYWORD_COST if listing.keywords else training_cost(settings, 0)
     # Streamed counts are exact, so there is no reason to hold much.
-    held = replace(budget, whole=budget.room // 2) if streams and not by else budget
+    held = replace(budget, whole=budget.room // 2) if streams and not needs_rows else budget
     options = replace(read_options, keep=(by,) if by else ())
     with streamed(table, options, resources) as (files, cluster):
         rows = None
-        if by or not (streams and cluster):
+        if needs_rows or not (streams and cluster):
             rows = read_rows(files, settings.preparation, held, cost, listing.finds_markup)
         if rows is None:
-            if by:
-                raise InputError("--by needs all rows in memory; raise --memory, or use --where.")
+            if needs_rows:
+                raise InputError(
+                    f"{'--by' if by else '--field'} needs all rows in memory; raise --memory, or "
+                    "read fewer with --where."
+                )
             batches = Batches.of_files(files, held, cluster)
             if streams:
                 found: dict[Any, Found] = {None: run_filter_on_stream(batches, listing)}

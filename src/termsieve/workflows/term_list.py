@@ -60,8 +60,8 @@ class TermList:
     >>> found = ts.select(texts, ["delivery", "delivery", "billing", "billing"], k=2)
     >>> found.to_frame()[["term", "class", "rate_in_class"]]
         term     class  rate_in_class
-    0  price   billing            1.0
-    1   late  delivery            1.0
+    0   late  delivery            1.0
+    1  price   billing            1.0
     """
 
     _findings: Findings
