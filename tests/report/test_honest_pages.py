@@ -103,9 +103,10 @@ def many_classes():
         for word in (swaps.get(number, []) + [number] * 20)[:20]
     ]
     rng = np.random.default_rng(0)
+    letters = str.maketrans("0123456789", "bcdfghjklm")
+    others = ["".join(rng.choice(list("nopqrstuv"), 9)) for _ in rows]
     texts = [
-        f"{word.translate(str.maketrans('0123456789', 'bcdfghjklm'))} {''.join(rng.choice(list('nopqrstuv'), 9))}"
-        for word, _ in rows
+        f"{row[0].translate(letters)} {other}" for row, other in zip(rows, others, strict=True)
     ]
     return texts, [label for _, label in rows]
 
@@ -210,7 +211,8 @@ ON_A_PHONE = """(() => {
         range.selectNodeContents(name);
         return name.textContent.includes(' ') || range.getClientRects().length === 1;
     };
-    const boxes = (selector) => [...page.querySelectorAll(selector)].map(e => e.getBoundingClientRect());
+    const boxes = (selector) =>
+        [...page.querySelectorAll(selector)].map(e => e.getBoundingClientRect());
     return {
         width: page.documentElement.scrollWidth,
         bars: boxes('.panel .rates').map(box => box.width),

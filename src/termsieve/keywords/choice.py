@@ -30,7 +30,9 @@ _FEWEST_WITH_DIGITS = 5  # texts; a rarer number is somebody's order or account
 _PRIOR = 4  # made-up texts with the term, shared by both sides, so that two uses are no finding
 _MOST_TESTED = 1000
 _PHRASE_EVERY = 3  # places
-_EVERYWHERE = 0.2  # of all texts
+# A word is everywhere if it is in this share of all texts, and less than so many times as common
+# in its class as outside.
+_EVERYWHERE, _EVEN = 0.2, 2
 
 
 class Keywords(NamedTuple):
@@ -96,7 +98,9 @@ class Contrast:
         targets, scores = self._targets, self._scores
         is_sure = np.isin(np.arange(len(words)), self._tested[self.strongest_p <= level])
         is_phrase = (words >= 0).sum(axis=1) > 1
-        is_everywhere = (self._documents >= _EVERYWHERE * targets.weights.sum()) & ~is_phrase
+        total, size = targets.weights.sum(), targets.class_sizes[self._owners]
+        is_even = self._inside * (total - size) < _EVEN * (self._documents - self._inside) * size
+        is_everywhere = (self._documents >= _EVERYWHERE * total) & is_even & ~is_phrase
         thinner = Thinner(self._corpus, self._candidates, words[is_everywhere, 0])
         members = targets.membership.T.tocsr()
 

@@ -169,7 +169,7 @@ def select_from_files(
     require_filter(settings)
     if settings.k == "auto" or settings.force or by or read_options.fields:
         raise InputError(
-            "-k auto, --force, --by and --field need the texts; give those in place of their counts."
+            "-k auto, --force, --by and --field need the texts; give those, not their counts."
         )
     sums = further_sums(settings)
     with summed(paths, read_options, settings, resources, sums, inherit) as (settings, parts):
