@@ -282,11 +282,11 @@ def test_without_texts_nobodys_details_are_shown(example, cli, tmp_path, method)
     for row in billing[30:33]:
         texts[row] += " From Jo Zabrowski, 07700900123."
     pd.DataFrame({"text": texts, "label": labels}).to_csv(tmp_path / "d.csv", index=False)
-    asked = "select", tmp_path / "d.csv", *method, "-k", 500, "--wide", "--format", "json"
+    asked = "select", tmp_path / "d.csv", *method, "-k", 300, "--wide", "--format", "json"
     secret = re.compile(r"(?i)zabrowski|07700900123|41112222")
     assert secret.search(cli(*asked))
     assert not secret.search(cli(*asked, "--no-texts", "--report", tmp_path / "a.html"))
-    found = ts.select(texts, labels, 500, method=method[1] if method else None)
+    found = ts.select(texts, labels, 300, method=method[1] if method else None)
     found.save_report(tmp_path / "b.html", quote_texts=False)
     for page in "a.html", "b.html":
         assert not secret.search((tmp_path / page).read_text(encoding="utf-8"))

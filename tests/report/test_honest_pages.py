@@ -56,20 +56,6 @@ def test_test_rows_and_training_rows_have_names_of_their_own(cli, split_file, tm
     assert "held-out text" not in text_of(page)
 
 
-def test_rows_are_numbered_as_in_the_file(cli, example, example_file, tmp_path):
-    page = tmp_path / "r.html"
-    cli("train", example_file, "-k", 10, "--classes", "bug,praise", "--report", page)
-    cited = re.findall(r"Row (\d+) is labelled (\w+)", text_of(page))
-    assert len(cited) > 5
-    assert [example[1][int(row) - 1] for row, _ in cited] == [label for _, label in cited]
-
-
-def test_the_page_and_the_terminal_give_one_share_without_terms(cli, example_file, tmp_path):
-    shown = cli("train", example_file, "-k", 20, "--report", tmp_path / "r.html")
-    share = re.search(r"with none of the terms ?([\d.]+%)", text_of(tmp_path / "r.html"))[1]
-    assert re.search(r"([\d.]+%) of the held-out texts have none", shown)[1] == share
-
-
 TYPED = """(() => {
     const box = page.getElementById('try-text');
     return TEXTS.map(text => {

@@ -27,11 +27,12 @@ from termsieve.text.tokenizer import Tokenizer
 from termsieve.text.vocabulary import Vocabulary
 
 _WORDS_THAT_TELL = 2000  # the commonest, from which the language is found
-# The share of the running words that a stop list must cover: the first list, and a further one.
-_FIRST_LANGUAGE, _FURTHER_LANGUAGE = 0.01, 0.02
-_FEWEST_OF_FURTHER = 15  # distinct words; fewer may be words that two languages spell alike
+# What a stop list must cover: a share of the running words, and so many distinct ones. Less may be
+# words that two languages spell alike, as the Dutch "door".
+_OF_AN_OWN_LIST, _OF_THE_FIRST, _OF_A_FURTHER = (0.01, 1), (0.05, 4), (0.02, 15)
 _OWN_LISTS = ("en", "ar", "am")  # they hold no content words, so they win a close contest
 _CLOSE = 0.8
+_NEARLY_ALWAYS = 0.8
 _AFTER_ALPHABETS = "\u0700"  # Latin to Arabic, in which a lone letter says nothing
 # Where stop lists cover less, function words are told by their share, their uses and their letters.
 _WELL_COVERED = 0.08
@@ -131,7 +132,7 @@ def _unlisted_function_words(corpus: Corpus, targets: Targets, uses: Array) -> A
     in_classes = (targets.membership.T @ counts).toarray()
     lengths = targets.membership.T @ np.diff(corpus.tokens.offsets)
     expected = np.outer(lengths / len(corpus.tokens.numbers), uses[common])
-    margin = expected / 2 + 3 * np.sqrt(expected)
+    margin = np.maximum(expected / 2, 2 * np.sqrt(expected))
     return np.asarray(common[(np.abs(in_classes - expected) <= margin).all(axis=0)])
 
 
@@ -140,7 +141,9 @@ def _before_hyphens(corpus: Corpus, uses: Array) -> Array:
     numbers = corpus.tokens.numbers
     before = np.flatnonzero(numbers[1:] == corpus.words.places_of("-").max(initial=-1))
     is_short = np.diff(corpus.words.offsets) <= _SHORT + 1
-    return is_short & (np.bincount(numbers[before], minlength=len(uses)) > _CLOSE * uses + 1)
+    return is_short & (
+        np.bincount(numbers[before], minlength=len(uses)) > _NEARLY_ALWAYS * uses + 1
+    )
 
 
 def _languages(words: StringArray, uses: Array) -> tuple[list[str], float]:
@@ -155,14 +158,20 @@ def _languages(words: StringArray, uses: Array) -> tuple[list[str], float]:
     while True:
         held = {code: left.keys() & function_words(code) for code in known_languages()}
         shares = {code: sum(left[word] for word in sorted(own)) for code, own in held.items()}
-        best = max(shares, key=lambda code: shares[code] / (_CLOSE if code in _OWN_LISTS else 1))
-        is_slight = shares[best] < _FURTHER_LANGUAGE or len(held[best]) < _FEWEST_OF_FURTHER
-        if shares[best] < _FIRST_LANGUAGE or (found and is_slight):
+        fitting = [code for code in held if _fits(code, shares[code], len(held[code]), not found)]
+        if not fitting:
             return found, coverage
+        best = max(fitting, key=lambda code: shares[code] / (_CLOSE if code in _OWN_LISTS else 1))
         found.append(best)
         coverage += shares[best]
         known = held[best].union(_table().get(best, {}).get("negations", "").split())
         left = {word: share for word, share in left.items() if word not in known}
+
+
+def _fits(code: str, share: float, distinct: int, is_first: bool) -> bool:
+    first = _OF_AN_OWN_LIST if code in _OWN_LISTS else _OF_THE_FIRST
+    least_share, fewest = first if is_first else _OF_A_FURTHER
+    return share >= least_share and distinct >= fewest
 
 
 def _among(words: list[str], listed: Iterable[str], code: str) -> Array:
