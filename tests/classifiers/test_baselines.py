@@ -44,10 +44,11 @@ def test_neighbours_answer_as_scikit_learn_does(metric):
     assert_allclose(found, peer.predict_proba(VALUES.toarray()))
 
 
-def test_of_equally_near_rows_the_first_vote_by_their_weights():
-    task = Task(sp.csr_array(np.ones((4, 1))), encode_targets([1, 0, 0, 0], [3, 1, 1, 1]))
+def test_rows_that_tie_for_the_last_place_share_it_and_vote_by_their_weights():
+    values = sp.csr_array([[1.0], [2], [2], [2], [2], [3]])
+    task = Task(values, encode_targets([1, 1, 0, 0, 0, 1], [3, 1, 1, 1, 1, 1]))
     predictor = CLASSIFIERS["knn"].fit(task, CLASSIFIERS["knn"].options(neighbors=2))
-    assert predictor.probabilities(SparseRows.of(task.matrix[:1])).tolist() == [[0.25, 0.75]]
+    assert predictor.probabilities(SparseRows.of(values[:1])).tolist() == [[0.75 / 4, 3.25 / 4]]
 
 
 @pytest.mark.parametrize("labels", [FOUR % 2, FOUR], ids=["two", "four"])

@@ -19,10 +19,12 @@ from termsieve.model.linear import Reasons
 from termsieve.support.arrays import Array, SparseRows
 from termsieve.support.compiled import kernel
 
+_TIE = 1e-6  # distances that differ by a smaller share do so by rounding
+
 
 @dataclass(frozen=True, eq=False)
 class Neighbours:
-    """A predictor in which the nearest rows vote. Of equally near rows, the first ones do."""
+    """A predictor in which the nearest rows vote. Rows that tie for the last places share them."""
 
     examples: Examples
     class_numbers: Array  # int32; the labels, row after row
@@ -51,8 +53,8 @@ class Neighbours:
 
     def _votes(self, distances: Array) -> Array:
         shares = np.zeros((len(distances), self.n_classes))
-        nearest = np.empty(self.count, np.int64)
-        _vote(distances, self.class_numbers, self.offsets, self.weights, nearest, shares)
+        last = np.partition(distances, self.count - 1, axis=1)[:, self.count - 1].copy()
+        _vote(distances, last, self.count, self.class_numbers, self.offsets, self.weights, shares)
         return shares
 
 
@@ -92,22 +94,30 @@ class StoredNeighbours(msgspec.Struct, tag="neighbours", forbid_unknown_fields=T
 
 @kernel
 def _vote(
-    distances: Array, classes: Array, offsets: Array, weights: Array, nearest: Array, shares: Array
+    distances: Array,
+    last: Array,
+    count: int,
+    classes: Array,
+    offsets: Array,
+    weights: Array,
+    shares: Array,
 ) -> None:
-    last = len(nearest) - 1
     for text in range(len(distances)):
         own = distances[text]
+        low = last[text] - _TIE * abs(last[text]) - _TIE**2
+        high = last[text] + _TIE * abs(last[text]) + _TIE**2
+        nearer = within = 0
         for row in range(len(own)):
-            if row <= last or own[row] < own[nearest[last]]:
-                place = min(row, last)
-                while place and own[row] < own[nearest[place - 1]]:
-                    nearest[place] = nearest[place - 1]
-                    place -= 1
-                nearest[place] = row
+            nearer += own[row] < low
+            within += own[row] <= high
         total = 0.0
-        for row in nearest:
-            total += weights[row]
-            for at in range(offsets[row], offsets[row + 1]):
-                shares[text, classes[at]] += weights[row]
+        for row in range(len(own)):
+            if own[row] <= high:
+                vote = weights[row] * (
+                    1 if own[row] < low else (count - nearer) / (within - nearer)
+                )
+                total += vote
+                for at in range(offsets[row], offsets[row + 1]):
+                    shares[text, classes[at]] += vote
         for number in range(shares.shape[1]):
             shares[text, number] /= total
