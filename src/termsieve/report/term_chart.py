@@ -18,7 +18,7 @@ from termsieve.support.errors import counted
 
 _SLIDE = 40 / 3, 7.5  # inches, as in PowerPoint
 _LEFT = 0.025  # of the slide, as is the box of the panels
-_PANELS = _LEFT, 0.13, 1 - 2 * _LEFT, 0.755
+_PANELS = 0.015, 0.13, 0.97, 0.755
 _INSIDE, _OUTSIDE, _MUTED = COLOURS[0], "#b4bac3", "#667080"
 _MOST_PANELS = 20
 _MOST_GROUPS = 4
@@ -49,7 +49,7 @@ def slide(panels: list[Panel], title: str, source: str) -> Drawing:
 
     def draw(figure: Figure) -> None:
         figure.set_size_inches(_SLIDE)
-        figure.set_layout_engine("constrained", rect=_PANELS, hspace=0.05)
+        figure.set_layout_engine("constrained", rect=_PANELS, hspace=0.05, w_pad=0.14)
         grid = figure.add_gridspec(rows, columns)
         for panel, place in zip(shown, places, strict=True):
             axes = figure.add_subplot(grid[place], xlim=scale, ylim=(lines - 0.5, -0.5))

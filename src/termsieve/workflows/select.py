@@ -128,7 +128,7 @@ def select(
     >>> reviews = ["The room was not clean", "Not clean at all", "A quiet room", "Quiet and warm"]
     >>> frame = pd.DataFrame({"review": reviews, "stars": [1, 2, 5, 4]})
     >>> ts.select(frame, text="review", label="stars", classes="bad=1-2,good=4-5", k=2).terms
-    ['not clean', 'quiet']
+    ['quiet', 'not clean']
     """
     known = [*inspect.signature(select).parameters, *_FURTHER, *TEXT_OPTIONS]
     for name in choices:
