@@ -173,7 +173,8 @@ def _places(data: Any) -> tuple[dict[str, list[Path]], list[Path]]:
     if isinstance(data, Mapping):
         entries = [f"{check_name('corpus', name, CORPORA)}={path}" for name, path in data.items()]
     else:
-        entries = [*map(os.fspath, [data] if isinstance(data, str | os.PathLike) else data or [])]
+        paths = [data] if isinstance(data, str | os.PathLike) else data or []
+        entries = [os.fspath(path) for path in paths]
     named: dict[str, list[Path]] = {}
     others = []
     for entry in entries:
