@@ -34,7 +34,7 @@ def answering_steps(model: Description) -> list[Step]:
     steps = [*_scoring_steps(model), _probabilities(rule)]
     chances = "probabilities"
     if model.contents.scope:
-        steps += _scope_steps(model.contents.scope)
+        steps += _scope_steps(model.contents.scope, len(model.classes))
         chances = "scoped"
     choose = _one_label if rule.labels == "one" else _several_labels
     return [*steps, *choose(rule, chances)]
@@ -48,28 +48,24 @@ def _thresholds(rule: DecisionRule) -> list[float | None] | None:
 
 def _scoring_steps(model: Description) -> list[Step]:
     weighting = model.contents.weighting
-    weights = f"""SELECT number, CAST(split_part(cell, ':', 1) AS integer) AS class,
-    {double("split_part(cell, ':', 2)")} AS weight
-  FROM (SELECT number, unnest(string_to_array(weights, ' ')) AS cell FROM model_terms) AS cells"""
-    features = f"""SELECT id, number, {_DAMPED[weighting.damping]} * {double("scale")} AS value
+    features = f"""SELECT id, weights, {_DAMPED[weighting.damping]} * scale AS value
   FROM (SELECT id, number, count(*) AS times FROM found GROUP BY id, number) AS counts
   JOIN model_terms USING (number)"""
     length = "1"
     if weighting.pivot is not None:
         length = f"nullif(sqrt({double(weighting.pivot)} + sum(value * value)), 0)"
-    sums = """SELECT id, class, sum(value * weight) AS total
-  FROM features JOIN weights USING (number) GROUP BY id, class"""
-    scores = f"""SELECT id, class, {double("bias")} + coalesce(total / length, 0) AS score
-  FROM source
-  LEFT JOIN lengths USING (id)
-  CROSS JOIN model_classes
-  LEFT JOIN sums USING (id, class)"""
+    places = range(1, len(model.classes) + 1 + bool(model.contents.scope))
+    totals = ",\n    ".join(f"sum(value * weights[{place}])" for place in places)
+    sums = f"""SELECT id, {length} AS length, ARRAY[
+    {totals}
+  ] AS totals
+  FROM features GROUP BY id"""
+    scores = f"""SELECT id, class, {double("bias")} + coalesce(totals[class] / length, 0) AS score
+  FROM texts LEFT JOIN sums USING (id) CROSS JOIN model_classes"""
     return [
-        Step("weights", weights, materialized=True),
-        Step("features", features, "A term's value comes from its count.", materialized=True),
-        Step("lengths", f"SELECT id, {length} AS length FROM features GROUP BY id"),
-        Step("sums", sums),
-        Step("scores", scores, "Each row's score for each class."),
+        Step("features", features, "A term's value comes from its count."),
+        Step("sums", sums, materialized=True),
+        Step("scores", scores, "Each text's score for each class."),
     ]
 
 
@@ -88,13 +84,11 @@ def _probabilities(rule: DecisionRule) -> Step:
     return Step("probabilities", body)
 
 
-def _scope_steps(scope: Scope) -> list[Step]:
+def _scope_steps(scope: Scope, classes: int) -> list[Step]:
     unknown = """SELECT id, count(*) AS seen, count(*) - count(known.word) AS strange
   FROM (SELECT id, unnest(words) AS word FROM split) AS tokens
   LEFT JOIN (SELECT DISTINCT word FROM word_terms) AS known USING (word)
   WHERE tokens.word <> chr(12) GROUP BY id"""
-    pulls = f"""SELECT id, sum(value * {double("scope_weight")}) AS pull
-  FROM features JOIN model_terms USING (number) GROUP BY id"""
     log = f"ln(greatest(p, {double(LEAST_PROBABILITY)}))"
     strange = double("coalesce(strange, 0)")
     clues = [
@@ -102,17 +96,16 @@ def _scope_steps(scope: Scope) -> list[Step]:
         f"ln(1 + {strange})",
         f"{strange} / coalesce(seen, 1)",
     ]
-    addends = [double(scope.bias), "coalesce(pull / length, 0)"]
+    addends = [double(scope.bias), f"coalesce(totals[{classes + 1}] / length, 0)"]
     addends += [
         f"{double(slope)} * {clue}" for slope, clue in zip(scope.slopes, clues, strict=True)
     ]
     score = "\n    + ".join(addends)
     scoped = f"""SELECT id, class, p * ({_sigmoid(score)}) AS p
   FROM probabilities
-  LEFT JOIN lengths USING (id) LEFT JOIN pulls USING (id) LEFT JOIN unknown_words USING (id)"""
+  LEFT JOIN sums USING (id) LEFT JOIN unknown_words USING (id)"""
     return [
         Step("unknown_words", unknown),
-        Step("pulls", pulls),
         Step("scoped", scoped, "Allow for the chance that a text belongs to no class."),
     ]
 

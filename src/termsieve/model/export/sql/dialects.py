@@ -35,9 +35,10 @@ class Dialect:
 
     title: str
     all_columns: str  # of a row that is held as one value
+    not_ascii: str  # tests the column `text`
     has_match: str
     matches: str  # an array of all the matches
-    mapped: str  # an array of `value` for each `word` of `array` that meets `condition`
+    filtered: str  # each `word` of `array` that meets `condition`
     series: str  # a row for each number from 1
     nfc: str
     from_hex: str
@@ -89,9 +90,10 @@ DIALECTS = {
     "duckdb": Dialect(
         title="DuckDB",
         all_columns="{row}.*",
+        not_ascii="strlen(text) > length(text)",
         has_match="regexp_matches({text}, {pattern})",
         matches="regexp_extract_all({text}, {pattern})",
-        mapped="[{value} FOR word IN {array} IF {condition}]",
+        filtered="[word FOR word IN {array} IF {condition}]",
         series="unnest(generate_series(1, {last}))",
         nfc="nfc_normalize({text})",
         from_hex="CAST('0x' || {digits} AS integer)",
@@ -104,9 +106,10 @@ DIALECTS = {
     "postgres": Dialect(
         title="PostgreSQL",
         all_columns="({row}).*",
+        not_ascii="octet_length(text) > length(text)",
         has_match="{text} ~ {pattern}",
         matches="ARRAY(SELECT found[1] FROM regexp_matches({text}, {pattern}, 'g') AS found)",
-        mapped="ARRAY(SELECT {value} FROM unnest({array}) AS word WHERE {condition})",
+        filtered="ARRAY(SELECT word FROM unnest({array}) AS word WHERE {condition})",
         series="generate_series(1, {last})",
         nfc="normalize({text}, NFC)",
         from_hex="CAST(CAST('x' || lpad({digits}, 8, '0') AS bit(32)) AS integer)",
@@ -146,3 +149,8 @@ def table_name(name: str) -> str:
 def double(value: float | str) -> str:
     """Write a number or a column as a float: a literal would be a decimal."""
     return f"CAST({value} AS double precision)"
+
+
+def as_text(cell: str) -> str:
+    """Write a cell as text that is never NULL, and is compared by its characters alone."""
+    return f"(coalesce(CAST({cell} AS text), '') COLLATE \"C\")"

@@ -1,36 +1,44 @@
 """The steps of a query that find the terms of a row's fields."""
 
 import sys
+from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
 
 from termsieve.model.export.description import FIELD_SPACES, PLAIN_NUMBER, Description
-from termsieve.model.export.sql.dialects import Dialect, Step, double, identifier, quoted
+from termsieve.model.export.sql.dialects import Dialect, Step, as_text, double, identifier, quoted
 from termsieve.model.export.unicode import character_class
 from termsieve.text.fields import FieldValue
+from termsieve.text.settings import Field
 
 _FRACTIONS = "'^(double|float|real|numeric|decimal)'"
+
+
+def field_cells(model: Description, dialect: Dialect, row: str) -> dict[str, str]:
+    """Return, by the name that it gets in `texts`, the text of each field that has a term."""
+    cells = {}
+    for name, field, _ in _used_fields(model):
+        cell = f"{row}.{identifier(field.name)}"
+        cells[name] = as_text(cell) if field.kind == "number" else _category_text(cell, dialect)
+    return cells
+
+
+def _used_fields(model: Description) -> Iterator[tuple[str, Field, dict[int, FieldValue]]]:
+    for place, field in enumerate(model.contents.preparation.fields, 1):
+        if own := {column + 1: v for column, v in model.field_values.items() if v.field == field}:
+            yield f"field_{place}", field, own
 
 
 def field_steps(model: Description, dialect: Dialect) -> tuple[list[Step], list[str]]:
     """Return the steps that read the fields, and the selects that give `(id, number)` of them."""
     steps = []
     found = []
-    for place, field in enumerate(model.contents.preparation.fields, 1):
-        own = {column + 1: v for column, v in model.field_values.items() if v.field == field}
-        if not own:
-            continue
-        name = f"field_{place}"
-        cell = f"(original).{identifier(field.name)}"
-        text = f'CAST({cell} AS text) COLLATE "C"'
-        if field.kind == "number":
-            value = _number(dialect)
-        else:
-            text = _without_trailing_zeros(cell, text, dialect)
-            value = _category([str(v.value) for v in own.values()], dialect)
+    for name, field, own in _used_fields(model):
+        keys = [str(each.value) for each in own.values()]
+        value = _number(dialect) if field.kind == "number" else _category(keys, dialect)
         body = f"""SELECT id, {value} AS value
-  FROM (SELECT id, {_tidied(text, dialect)} AS cell FROM source) AS cells"""
+  FROM (SELECT id, {_tidied(name, dialect)} AS cell FROM texts) AS cells"""
         steps.append(Step(name, body, materialized=True))
 
         if listed := [(v.value, number) for number, v in own.items() if v.value is not None]:
@@ -62,8 +70,9 @@ def _number(dialect: Dialect) -> str:
     return f"CASE WHEN {is_number}\n    THEN {dialect.finite.format(text='cell')} END"
 
 
-def _without_trailing_zeros(cell: str, text: str, dialect: Dialect) -> str:
+def _category_text(cell: str, dialect: Dialect) -> str:
     """The number 7.0 is the category 7, but the text "7.0" is not."""
+    text = as_text(cell)
     kind = f"CAST(pg_typeof({cell}) AS text)"
     return f"""CASE WHEN {dialect.has_match.format(text=kind, pattern=_FRACTIONS)}
     THEN regexp_replace({text}, '\\.0*$|(\\.[0-9]*[1-9])0+$|^(?:nan|NaN)$', '\\1')

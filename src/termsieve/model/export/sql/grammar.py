@@ -67,6 +67,15 @@ class Grammar:
         """Return the pattern of a letter and an apostrophe."""
         return self.written("[<letter>][<mark>]*[<apostrophe>]")
 
+    def held(self, word: str) -> str:
+        """Return a word as the pattern for words gives it: with HELD for a letter's apostrophe."""
+        is_sign = word[0] == "'" and not (word[1:] and ord(word[1]) in self._points["consonant"])
+        return word if is_sign or not self.apostrophes else word.replace("'", HELD)
+
+    def apostrophe_in_word(self) -> str:
+        """Return the pattern of an apostrophe that was HELD. Its group is the next letter."""
+        return self.written("'([<consonant><binding>])")
+
     def invisible(self) -> str:
         """Return the pattern of the characters that are left out wherever they are."""
         return self.written("[<invisible>]" if self._preparation.emoji else "[<invisible><joiner>]")

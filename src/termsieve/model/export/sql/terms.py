@@ -1,9 +1,12 @@
 """The steps of a query that list the model's terms, and find them among a row's words."""
 
-from termsieve.model.export.description import Description, Term
-from termsieve.model.export.sql.dialects import Dialect, Step
+from termsieve.model.export.description import Description
+from termsieve.model.export.sql.dialects import Dialect, Step, double
 from termsieve.model.export.sql.fields import field_steps
+from termsieve.model.export.sql.grammar import HELD, Grammar
+from termsieve.model.linear import WeightRow
 
+_TOKENS = "(SELECT id, unnest(words) AS word FROM split) AS tokens"
 _COMMENTS = {
     "word": "The words.",
     "phrase": "The phrases.",
@@ -13,55 +16,69 @@ _COMMENTS = {
 
 
 def term_tables(model: Description, dialect: Dialect) -> list[Step]:
-    """Return a table for each kind of term, and `model_terms`, which has them all."""
+    """Return a table for each kind of term, and `model_terms`, which has the numbers of all."""
     scope = model.contents.scope
-    columns = (
-        "number, term, scale, weights, scope_weight" if scope else "number, term, scale, weights"
-    )
     rows: dict[str, list[list[object]]] = {}
     for column, term in enumerate(model.terms):
-        row = [column + 1, term.name, term.scale, _weights(term)]
-        rows.setdefault(term.kind, []).append(
-            [*row, float(scope.weights[column])] if scope else row
-        )
+        weights = _dense(term.weights, len(model.classes))
+        if scope:  # its weight follows those of the classes
+            weights.append(float(scope.weights[column]))
+        # One string is far quicker to parse than a constant for each class.
+        written = " ".join(repr(weight).removesuffix(".0") for weight in weights)
+        rows.setdefault(term.kind, []).append([column + 1, term.name, term.scale, written])
     steps = [
-        Step(f"model_{kind}s ({columns})", dialect.values(own), _COMMENTS[kind])
-        for kind, own in rows.items()
+        Step(f"model_{kind}s (number, term, scale, weights)", dialect.values(rows[kind]), comment)
+        for kind, comment in _COMMENTS.items()
+        if kind in rows
     ]
-    union = "\n  UNION ALL ".join(f"SELECT * FROM model_{kind}s" for kind in rows)
-    return [*steps, Step("model_terms", union)]
+    union = " UNION ALL ".join(f"SELECT * FROM model_{kind}s" for kind in rows)
+    body = f"""SELECT number, {double("scale")} AS scale,
+    CAST(string_to_array(weights, ' ') AS double precision[]) AS weights
+  FROM ({union}) AS listed"""
+    return [*steps, Step("model_terms", body, materialized=True)]
 
 
-def finding_steps(model: Description, dialect: Dialect) -> list[Step]:
+def finding_steps(model: Description, dialect: Dialect, grammar: Grammar) -> list[Step]:
     """Return the steps from `split (id, words)` to `found (id, number)`, a row per occurrence."""
     names = {kind: [term.name for term in model.terms if term.kind == kind] for kind in _COMMENTS}
     steps, found = field_steps(model, dialect)
-    by_word = ["SELECT term AS word, number FROM model_words"] if names["word"] else []
+
+    def held(term: str) -> str:
+        """The term as `split` spells it."""
+        if not grammar.apostrophes:
+            return term
+        new = dialect.literal(HELD)
+        return f"regexp_replace({term}, {grammar.apostrophe_in_word()}, {new} || '\\1', 'g')"
+
+    by_word = [f"SELECT {held('term')} AS word, number FROM model_words"] if names["word"] else []
     if names["part"]:
         steps += _cutting_steps(names["part"], dialect)
         by_word.append("SELECT word, number FROM cuts JOIN model_parts ON term = part")
-    nothing = "SELECT '' AS word, 0 AS number"
-    steps.append(Step("word_terms", "\n  UNION ALL ".join(by_word or [nothing]), materialized=True))
-    found.append(
-        "SELECT id, number\n"
-        "  FROM (SELECT id, unnest(words) AS word FROM split) AS tokens\n"
-        "  JOIN word_terms USING (word)"
-    )
-    for length in sorted({name.count(" ") + 1 for name in names["phrase"]}):
-        following = (f"unnest(words[{place}:])" for place in range(2, length + 1))
-        phrase = " || ' ' || ".join(["unnest(words)", *following])
-        found.append(
-            "SELECT id, number\n"
-            f"  FROM (SELECT id, {phrase} AS term FROM split) AS runs\n"
-            "  JOIN model_phrases USING (term)"
-        )
+    body = "\n  UNION ALL ".join(by_word or ["SELECT '' AS word, 0 AS number"])
+    steps.append(Step("word_terms", body, "The terms that each word has.", materialized=True))
+    found.append(f"SELECT id, number FROM {_TOKENS}\n  JOIN word_terms USING (word)")
+
+    if names["phrase"]:
+        body = f"SELECT number, string_to_array({held('term')}, ' ') AS words FROM model_phrases"
+        steps.append(Step("phrase_words", body, materialized=True))
+    lengths = {name.count(" ") + 1 for name in names["phrase"]}
+    found += [_phrases(length) for length in sorted(lengths)]
     return [*steps, Step("found", "\n  UNION ALL\n  ".join(found), "Each occurrence of a term.")]
 
 
-def _weights(term: Term) -> str:
-    """One string is far quicker to parse than a constant for each class."""
-    weights = term.weights.items() if isinstance(term.weights, dict) else enumerate(term.weights)
-    return " ".join(f"{number + 1}:{weight!r}" for number, weight in weights if weight) or "1:0"
+def _dense(weights: WeightRow, classes: int) -> list[float]:
+    if isinstance(weights, dict):
+        return [weights.get(number, 0.0) for number in range(classes)]
+    return list(weights)
+
+
+def _phrases(length: int) -> str:
+    """Arrays that are unnested side by side give each word with those that follow it."""
+    places = range(1, length + 1)
+    runs = ", ".join(f"unnest(words[{n}:]) AS w{n}" for n in places).replace("words[1:]", "words")
+    same = " AND ".join(f"w{n} = words[{n}]" for n in places)
+    return f"""SELECT id, number FROM (SELECT id, {runs} FROM split) AS runs
+  JOIN phrase_words ON {same} AND array_length(words, 1) <= {length}"""
 
 
 def _cutting_steps(parts: list[str], dialect: Dialect) -> list[Step]:
@@ -71,17 +88,16 @@ def _cutting_steps(parts: list[str], dialect: Dialect) -> list[Step]:
         size = len(f" {part} ".replace(" *", "").replace("* ", ""))
         anywhere[size] = anywhere.get(size, False) or part.startswith("*")
     sizes = dialect.values(sorted(anywhere.items()), packed=True)
-    starts = dialect.series.format(
-        last="CASE WHEN anywhere THEN length(padded) - size + 1 ELSE 1 END"
-    )
+    last = "CASE WHEN anywhere THEN length(padded) - size + 1 ELSE 1 END"
+    plain = f"translate(word, '0123456789' || {dialect.literal(HELD)}, '##########''')"
     cuts = f"""SELECT word, replace(replace(
     '*' || substr(padded, CAST(start AS integer), size) || '*', '* ', ''), ' *', '') AS part
   FROM (
     SELECT word, padded, size,
-      {starts} AS start
+      {dialect.series.format(last=last)} AS start
     FROM (
-      SELECT word, ' ' || translate(word, '0123456789', '##########') || ' ' AS padded
-      FROM (SELECT DISTINCT word FROM (SELECT unnest(words) AS word FROM split) AS tokens) AS seen
+      SELECT word, ' ' || {plain} || ' ' AS padded
+      FROM (SELECT DISTINCT word FROM {_TOKENS}) AS seen
       WHERE left(word, 1) NOT IN ('#', '*')
     ) AS padded_words
     JOIN part_sizes ON size <= length(padded)

@@ -8,19 +8,17 @@ from termsieve.model.export.sql.grammar import HELD, Grammar
 from termsieve.model.export.unicode import PROPERTY, cut_tables, property_points
 from termsieve.text.cleaning import ENTITIES, Edit
 
-_NOT_ASCII = r"'[^\x01-\x7f]'"
-
 
 class WordSteps:
-    """Writes the steps from `source (id, text)` to `split (id, words)`, as the tokenizer does."""
+    """Writes the steps from `texts (id, text)` to `split (id, words)`, as the tokenizer does."""
 
     def __init__(self, model: Description, dialect: Dialect) -> None:
         self._model = model
         self._dialect = dialect
         self._preparation = model.contents.preparation
         kinds, self._folds, _ = cut_tables(self._preparation, model.alphabet)
-        self._grammar = Grammar(self._preparation, kinds, dialect)
-        self._last = "source"
+        self.grammar = Grammar(self._preparation, kinds, dialect)
+        self._last = "texts"
         self.steps: list[Step] = []
         for number, edit in enumerate(model.edits, 1):
             self._clean(edit, number)
@@ -33,9 +31,8 @@ class WordSteps:
         self.steps.append(Step(name, body, comment))
         self._last = name
 
-    def _change_pieces(self, name: str, test: str, pattern: str, new: str, joins: str) -> None:
-        """Cut the texts that pass `test` into pieces, and put `new` for those that have one."""
-        passes = self._dialect.has_match.format(text="text", pattern=test)
+    def _change_pieces(self, name: str, passes: str, pattern: str, new: str, joins: str) -> None:
+        """Cut the texts that pass a test into pieces, and put `new` for those that have one."""
         pieces = self._dialect.matches.format(text="text", pattern=pattern)
         cut = f"SELECT id, {pieces} AS pieces\n  FROM {self._last} WHERE {passes}"
         joined = f"""SELECT id, text FROM {self._last} WHERE NOT ({passes})
@@ -62,7 +59,7 @@ class WordSteps:
         classes = {name: property_points(name) for name in PROPERTY.findall(source)}
         pattern = quoted(source)
         if classes:
-            pattern = self._grammar.written(PROPERTY.sub(r"<\1>", source), **classes)
+            pattern = self.grammar.written(PROPERTY.sub(r"<\1>", source), **classes)
         new = self._dialect.literal(edit.new) if edit.insertion is None else quoted(str(edit.new))
         comment = "Clean the text." if number == 1 else ""
         self._change(f"cleaned_{number}", f"regexp_replace(text, {pattern}, {new}, 'g')", comment)
@@ -89,7 +86,8 @@ class WordSteps:
     WHEN point BETWEEN 55296 AND 57343 OR point > 1114111 THEN 65533 ELSE nullif(point, 0)
   END)"""
         pattern = quoted(f"{ENTITIES.source}|[^&]+|&")
-        self._change_pieces("decoded", quoted(ENTITIES.source), pattern, new, joins)
+        has_one = self._dialect.has_match.format(text="text", pattern=quoted(ENTITIES.source))
+        self._change_pieces("decoded", has_one, pattern, new, joins)
 
     def _fold(self) -> None:
         lowers = self._preparation.lowercase
@@ -110,41 +108,41 @@ class WordSteps:
         comment = "Capitals, ligatures and other variants, by code point, with their plain forms."
         self.steps.append(Step("folds", body, comment, materialized=True))
         variants = np.sort(np.concatenate(list(points.values())))
-        pattern = self._grammar.written("[<variant>]|[^<variant>]+", variant=variants)
+        pattern = self.grammar.written("[<variant>]|[^<variant>]+", variant=variants)
         self._change_pieces(
-            "folded", _NOT_ASCII, pattern, "plain", "LEFT JOIN folds ON typed = piece"
+            "folded", self._dialect.not_ascii, pattern, "plain", "LEFT JOIN folds ON typed = piece"
         )
 
     def _compose(self) -> None:
-        text = f"regexp_replace(text, {self._grammar.invisible()}, '', 'g')"
+        text = f"regexp_replace(text, {self.grammar.invisible()}, '', 'g')"
         if self._preparation.emoji:
-            text = f"regexp_replace({text}, {self._grammar.joiners()}, '\\1', 'g')"
+            text = f"regexp_replace({text}, {self.grammar.joiners()}, '\\1', 'g')"
         # Folding İ leaves a second dot on the i.
         text = self._dialect.nfc.format(text=self._replaced(text, {"i\u0307": "i"}))
         text = self._replaced(text, self._model.respellings)
-        is_needed = self._dialect.has_match.format(text="text", pattern=_NOT_ASCII)
         self._change(
             "composed",
-            f"CASE WHEN {is_needed} THEN {text}\n  ELSE text END",
+            f"CASE WHEN {self._dialect.not_ascii} THEN {text}\n  ELSE text END",
             "Drop invisible characters, and join letters with their accents.",
         )
 
     def _split(self) -> None:
-        word = "word"
-        if apostrophes := self._grammar.apostrophes:
+        if apostrophes := self.grammar.apostrophes:
             marked = f"{quoted(self._dialect.whole_match)} || {self._dialect.literal(HELD)}"
-            text = f"regexp_replace(text, {self._grammar.before_apostrophe()}, {marked}, 'g')"
+            text = f"regexp_replace(text, {self.grammar.before_apostrophe()}, {marked}, 'g')"
+            text = self._replaced(text, {apostrophe + HELD: HELD for apostrophe in apostrophes})
+            has_one = " OR ".join(
+                f"strpos(text, {self._dialect.literal(a)}) > 0" for a in apostrophes
+            )
             self._change(
                 "marked",
-                self._replaced(text, {apostrophe + HELD: HELD for apostrophe in apostrophes}),
+                f"CASE WHEN {has_one}\n  THEN {text}\n  ELSE text END",
                 "Mark each apostrophe after a letter: it may belong to a word, as in don't.",
             )
-            word = self._replaced(word, {HELD: "'"})
-        words = self._dialect.matches.format(text="text", pattern=self._grammar.words())
-        condition = "TRUE"
+        words = self._dialect.matches.format(text="text", pattern=self.grammar.words())
         if self._model.stop_words:
-            listed = ", ".join(map(self._dialect.literal, self._model.stop_words))
-            condition = f"{word} NOT IN ({listed})"
-        words = self._dialect.mapped.format(value=word, array=words, condition=condition)
+            listed = (self._dialect.literal(self.grammar.held(w)) for w in self._model.stop_words)
+            condition = f"word NOT IN ({', '.join(listed)})"
+            words = self._dialect.filtered.format(array=words, condition=condition)
         body = f"SELECT id, {words} AS words\n  FROM {self._last}"
         self.steps.append(Step("split", body, "Split the text into words.", materialized=True))
