@@ -12,7 +12,7 @@ import psycopg
 import pyarrow as pa
 
 _TYPES = {"string": "text", "large_string": "text", "double": "float8", "int64": "bigint"}
-_TYPES |= {"bool": "boolean", "float": "real", "decimal128(8, 2)": "numeric(8, 2)"}
+_TYPES |= {"bool": "boolean"}
 
 
 def quoted(name):

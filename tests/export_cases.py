@@ -2,7 +2,6 @@
 
 import random
 from dataclasses import replace
-from decimal import Decimal
 from itertools import cycle, islice
 
 import numpy as np
@@ -84,7 +83,7 @@ def field_case():
         Field("paid"),
         Field("unused"),
     )
-    names = ["Team's=Café Bar", "Team's=οδος", "Team's=i\u0307z", "Team's=7.0", "Team's (missing)"]
+    names = ["Team's=Café Bar", "Team's=οδος", "Team's=i\u0307z", "Team's=7", "Team's (missing)"]
     names += [
         "amount <0",
         "amount 8–50.5",
@@ -107,10 +106,36 @@ def field_case():
     cells = {
         "title": ["tea", None, "card=7", "milk tea"],
         "body": ["tea", "", None],
-        "Team's": [" CAFE\u0301\u00a0\tbar", "ΟΔΟΣ", "οδοσ", "İz", "7.0", "7", None, " ", "x"],
-        "amount": ["-1", " 8 ", "5.05e1", "50.49", "3", "1e999", "1e-999", "n/a", None, "", "٣"],
+        "Team's": [
+            " CAFE\u0301\u00a0\tbar",
+            "ΟΔΟΣ",
+            "οδοσ",
+            "İz",
+            "7.0",
+            "7",
+            None,
+            " ",
+            "x",
+            "N/A",
+            "\\N",
+            "7,0",
+            "None",
+        ],
+        "amount": [
+            "-1",
+            " 8 ",
+            "5.05e1",
+            "50.49",
+            "3",
+            "1e999",
+            "1e-999",
+            "n/a",
+            None,
+            "",
+            "#DIV/0!",
+        ],
         "card": [7.0, 0.1, 3.0, None, float("nan"), float("inf"), 7.0],
-        "code": [Decimal("7.00"), Decimal("2.50"), Decimal("10.00"), None, Decimal("123456.00")],
+        "code": [7.0, 2.5, 10.0, None, 123456.0],
         "paid": [True, False, None],
         "unused": ["x"],
     }

@@ -17,7 +17,7 @@ RETURNS = {"RT01", "RT03", "YD01"}
 EXAMPLE = {"EX01"}
 
 # Users get these from a call and never construct them, so they list attributes, not parameters.
-RESULTS = {"Comparison", "Estimate", "Model", "Reproduction", "TermList"}
+RESULTS = {"Comparison", "Estimate", "Model", "Query", "Reproduction", "TermList"}
 
 PENDING = {
     "AssociativeClassifier",

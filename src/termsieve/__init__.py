@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from termsieve.estimators.vectorizer import TermVectorizer as TermVectorizer
     from termsieve.model.model import Model as Model
     from termsieve.model.model import load as load
+    from termsieve.querying.result import Query as Query
     from termsieve.reading.choosing import merge_classes as merge_classes
     from termsieve.support.errors import InputError as InputError
     from termsieve.support.errors import TermsieveWarning as TermsieveWarning
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from termsieve.workflows.diff import diff as diff
     from termsieve.workflows.papers.reproduce import Reproduction as Reproduction
     from termsieve.workflows.papers.reproduce import reproduce as reproduce
+    from termsieve.workflows.query import query as query
     from termsieve.workflows.select import select as select
     from termsieve.workflows.suggest import suggest as suggest
     from termsieve.workflows.term_list import TermList as TermList
@@ -52,6 +54,7 @@ _HOMES = {
     "Model": "model.model",
     "PursuitClassifier": "estimators.pursuit",
     "PursuitSelector": "estimators.pursuit",
+    "Query": "querying.result",
     "SieveSelector": "estimators.selectors",
     "TermClassifier": "estimators.classifier",
     "TermCounts": "workflows.counts",
@@ -66,6 +69,7 @@ _HOMES = {
     "evaluate": "estimators.evaluation",
     "load": "model.model",
     "merge_classes": "reading.choosing",
+    "query": "workflows.query",
     "select": "workflows.select",
     "suggest": "workflows.suggest",
 }

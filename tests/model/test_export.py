@@ -141,10 +141,9 @@ def test_a_scope_and_sparse_weights(agree):
     agree([(model, texts) for model in models])
 
 
-@pytest.mark.filterwarnings("ignore:Some values of the field")
+@pytest.mark.filterwarnings("ignore:In column")
 def test_markup_identifiers_and_fields(agree):
     model, columns = field_case()
-    columns["code"] = [None if cell is None else float(cell) for cell in columns["code"]]
     columns["card"] = [cell if cell and math.isfinite(cell) else None for cell in columns["card"]]
     rows = [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
     marked_up, texts = markup_case()
@@ -236,6 +235,9 @@ def test_a_null_text_is_an_empty_one_and_a_row_needs_its_fields(tmp_path):
     field_case()[0].export(tmp_path / "fields.py")
     with pytest.raises(TypeError, match="amount"):
         runpy.run_path(tmp_path / "fields.py")["predict"]({"title": "tea", "body": ""})
+    row = dict.fromkeys(field_case()[1]) | {"amount": "£1,200"}
+    with pytest.raises(ValueError, match="not a plain number"):
+        runpy.run_path(tmp_path / "fields.py")["predict"](row)
 
 
 def test_generated_text_under_each_switch(agree):

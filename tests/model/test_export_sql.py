@@ -158,7 +158,7 @@ def test_every_folded_character_splits_and_matches_alike(agree):
     agree(handmade(terms, symbols=True), texts)
 
 
-@pytest.mark.filterwarnings("ignore:Some values of the field")
+@pytest.mark.filterwarnings("ignore:In column")
 def test_markup_identifiers_and_fields(agree):
     agree(*markup_case())
     agree(*identifier_case())
@@ -219,3 +219,10 @@ def test_a_table_is_for_sql_alone(tmp_path):
         model.export(tmp_path / "m.sql", "duckdb")
     with pytest.raises(ts.InputError, match="only for SQL"):
         model.export(tmp_path / "m.py", table="t")
+
+
+def test_a_number_that_only_the_library_can_read_is_an_error(database):
+    model, columns = field_case()
+    database.load("tickets", columns | {"amount": ["£1,200"] * 60})
+    with pytest.raises(Exception, match="not a plain number: £1,200"):
+        database.run(exported(model.contents, database.target, table="tickets"))

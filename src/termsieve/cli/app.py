@@ -15,7 +15,17 @@ from typing import Any, NoReturn
 import click
 
 import termsieve
-from termsieve.cli import compare, export, inspect, predict, reproduce, retrain, select, train
+from termsieve.cli import (
+    compare,
+    export,
+    inspect,
+    predict,
+    query,
+    reproduce,
+    retrain,
+    select,
+    train,
+)
 from termsieve.report.terminal import progress_bar, say
 from termsieve.support.choices import ChoiceError
 from termsieve.support.errors import InputError, TermsieveWarning, one_convergence_warning
@@ -47,6 +57,7 @@ for command in (
     retrain.audit,
     retrain.diff,
     select.select,
+    query.query,
     train.count,
     compare.compare,
     reproduce.reproduce,

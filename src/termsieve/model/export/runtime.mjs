@@ -209,7 +209,7 @@ function* occurrences(text, known) {
 }
 
 const FIELDS = MODEL.fields.map(([name, kind, listed, bins]) => [name, kind, new Map(listed), bins]);
-const [FIELD_SPACES, NUMBER] = [new RegExp(MODEL.fieldSpaces, "g"), new RegExp(MODEL.number)];
+const CELLS = Object.fromEntries(Object.entries(MODEL.cells).map(([name, is]) => [name, new RegExp(is, "u")]));
 
 function textOf(cell) {
   if (cell != null && typeof cell !== "string") throw new TypeError("Give one text as a string.");
@@ -219,9 +219,16 @@ function textOf(cell) {
 // A category in lower case, or a number; null if it is missing.
 function fieldValue(kind, cell) {
   if (cell == null || Number.isNaN(cell)) return null;
-  const text = String(cell).replace(FIELD_SPACES, " ").replace(/^ | $/g, "");
-  if (kind === "category") return text.normalize("NFC").toLowerCase() || null;
-  return NUMBER.test(text) && Number.isFinite(Number(text)) ? Number(text) : null;
+  const text = String(cell).split(CELLS.spaces).filter(Boolean).join(" ");
+  if (kind === "category") {
+    const key = text.normalize("NFC").toLowerCase().replace(CELLS.whole, "$1");
+    return CELLS.noCategory.test(key) ? null : key;
+  }
+  if (CELLS.number.test(text)) return Number.isFinite(Number(text)) ? Number(text) : null;
+  if (CELLS.digit.test(text) && !CELLS.noNumber.test(text)) {
+    throw new RangeError(`${text} is not a plain number; convert it first.`);
+  }
+  return null;
 }
 
 // The text of a row, and the columns of the terms that its fields have.

@@ -10,7 +10,15 @@ from typing import Any
 from msgspec.structs import asdict
 
 from termsieve.model.contents import ModelData
-from termsieve.model.export.description import FIELD_SPACES, PLAIN_NUMBER, Description, describe
+from termsieve.model.export.description import (
+    FIELD_SPACES,
+    NO_CATEGORY,
+    NO_NUMBER,
+    PLAIN_NUMBER,
+    WHOLE_NUMBER,
+    Description,
+    describe,
+)
 from termsieve.model.export.limits import DATABASES, PROGRAMS
 from termsieve.model.export.sql.query import scoring_query
 from termsieve.model.export.unicode import (
@@ -114,13 +122,23 @@ def _data(model: Description, target: str) -> dict[str, Any]:
         "columns": text_columns(contents, None),
         "separator": COLUMN_SEPARATOR,
         "fields": [_field(model, field) for field in contents.preparation.fields],
-        "fieldSpaces": f"[{FIELD_SPACES}]+",
-        "number": PLAIN_NUMBER,
+        "cells": _cell_patterns() if contents.preparation.fields else {},
         "edits": list(map(_edit, model.edits)),
         "respellings": list(model.respellings.items()),
         "stopWords": model.stop_words,
         "stemming": [[r.pattern.pattern, _new(r.new), r.backwards] for r in model.rules],
         **character_tables(contents.preparation, model.alphabet),
+    }
+
+
+def _cell_patterns() -> dict[str, str]:
+    return {
+        "spaces": f"[{FIELD_SPACES}]+",
+        "noCategory": NO_CATEGORY,
+        "whole": WHOLE_NUMBER,
+        "number": PLAIN_NUMBER,
+        "noNumber": NO_NUMBER,
+        "digit": f"[{character_class(property_points('Nd'), chr)}]",
     }
 
 

@@ -6,22 +6,24 @@ from functools import cache
 
 import numpy as np
 
-from termsieve.model.export.description import FIELD_SPACES, PLAIN_NUMBER, Description
+from termsieve.model.export.description import (
+    FIELD_SPACES,
+    NO_CATEGORY,
+    NO_NUMBER,
+    PLAIN_NUMBER,
+    WHOLE_NUMBER,
+    Description,
+)
 from termsieve.model.export.sql.dialects import Dialect, Step, as_text, double, identifier, quoted
-from termsieve.model.export.unicode import character_class
+from termsieve.model.export.unicode import character_class, property_points
 from termsieve.text.fields import FieldValue
 from termsieve.text.settings import Field
 
-_FRACTIONS = "'^(double|float|real|numeric|decimal)'"
 
-
-def field_cells(model: Description, dialect: Dialect, row: str) -> dict[str, str]:
+def field_cells(model: Description, row: str) -> dict[str, str]:
     """Return, by the name that it gets in `texts`, the text of each field that has a term."""
-    cells = {}
-    for name, field, _ in _used_fields(model):
-        cell = f"{row}.{identifier(field.name)}"
-        cells[name] = as_text(cell) if field.kind == "number" else _category_text(cell, dialect)
-    return cells
+    used = _used_fields(model)
+    return {name: as_text(f"{row}.{identifier(field.name)}") for name, field, _ in used}
 
 
 def _used_fields(model: Description) -> Iterator[tuple[str, Field, dict[int, FieldValue]]]:
@@ -66,17 +68,16 @@ def _tidied(text: str, dialect: Dialect) -> str:
 
 
 def _number(dialect: Dialect) -> str:
-    is_number = dialect.has_match.format(text="cell", pattern=quoted(PLAIN_NUMBER))
-    return f"CASE WHEN {is_number}\n    THEN {dialect.finite.format(text='cell')} END"
+    def has(pattern: str) -> str:
+        return dialect.has_match.format(text="cell", pattern=quoted(pattern))
 
-
-def _category_text(cell: str, dialect: Dialect) -> str:
-    """The number 7.0 is the category 7, but the text "7.0" is not."""
-    text = as_text(cell)
-    kind = f"CAST(pg_typeof({cell}) AS text)"
-    return f"""CASE WHEN {dialect.has_match.format(text=kind, pattern=_FRACTIONS)}
-    THEN regexp_replace({text}, '\\.0*$|(\\.[0-9]*[1-9])0+$|^(?:nan|NaN)$', '\\1')
-    ELSE {text} END"""
+    digit = f"[{character_class(property_points('Nd'), dialect.escaped)}]"
+    refusal = double("'not a plain number: ' || cell")
+    return f"""CASE WHEN {has(PLAIN_NUMBER)}
+    THEN {dialect.finite.format(text="cell")}
+    WHEN {has(NO_NUMBER)} THEN NULL
+    WHEN {has(digit)}
+    THEN {refusal} END"""
 
 
 def _category(keys: list[str], dialect: Dialect) -> str:
@@ -90,7 +91,8 @@ def _category(keys: list[str], dialect: Dialect) -> str:
         text = f"regexp_replace({text}, '([{inside}a-zA-Z])Σ([^{inside}a-zA-Z]|$)', '\\1ς\\2', 'g')"
     for old, new in capitals.items():
         text = f"replace({text}, {dialect.literal(old)}, {dialect.literal(new)})"
-    return f"nullif(lower({text}), '')"
+    text = f"regexp_replace(lower({text}), {quoted(WHOLE_NUMBER)}, '\\1')"
+    return f"nullif(regexp_replace({text},\n    {quoted(NO_CATEGORY)}, ''), '')"
 
 
 @cache

@@ -32,7 +32,7 @@ def scoring_query(model: Description, target: str, table: str, columns: Sequence
     """Return the query that reads these text columns of `table`."""
     dialect = DIALECTS[target]
     words = WordSteps(model, dialect)
-    inputs = {"text": _text(dialect, columns), **field_cells(model, dialect, _ROW)}
+    inputs = {"text": _text(dialect, columns), **field_cells(model, _ROW)}
     names = ", ".join(inputs)
     cells = ",\n    ".join(f"{cell} AS {name}" for name, cell in inputs.items())
     source = f"""SELECT row_number() OVER () AS place, {_ROW} AS original,

@@ -1,0 +1,1 @@
+"""A short Boolean search that finds one class, learned from labelled texts."""
