@@ -83,7 +83,8 @@ def _commonest_forms(uses: list[Row]) -> list[str]:
         if is_first and form == form.capitalize():  # which tells nothing
             spellings[form.lower()][form.lower()] += 0
         else:
-            spellings[form.lower()][form] += 1
+            is_shouted = (use["before"][-8:] + form + use["after"][:8]).isupper()
+            spellings[form.lower()][form] += 0 if is_shouted else 1
     commonest = Counter(use["match"].lower() for use in uses).most_common(_MOST_FORMS)
     return [spellings[form].most_common(1)[0][0] for form, _ in commonest]
 
