@@ -25,7 +25,7 @@ _MOST_GROUPS = 4
 _COLUMNS = {1: 1, 2: 2, 3: 3, 4: 2, 6: 3, 8: 4, 9: 3, 16: 4, 20: 5}  # for up to so many panels
 _TERMS = {1: 12, 2: 7, 3: 4, 4: 3}  # in a panel, by the rows of panels
 _POINTS = {1: 16, 2: 15, 3: 13, 4: 11, 5: 9}  # the size of the text, by the columns of panels
-_LETTERS = {1: 50, 2: 32, 3: 24, 4: 22, 5: 20}  # the most in a term's label, likewise
+_LETTERS = {1: 50, 2: 32, 3: 24, 4: 20, 5: 16}  # the most in a term's label, likewise
 _FOOT_LETTERS = 160
 
 
@@ -49,7 +49,7 @@ def slide(panels: list[Panel], title: str, source: str) -> Drawing:
 
     def draw(figure: Figure) -> None:
         figure.set_size_inches(_SLIDE)
-        figure.set_layout_engine("constrained", rect=_PANELS, hspace=0.05, w_pad=0.14)
+        figure.set_layout_engine("constrained", rect=_PANELS, hspace=0.05, w_pad=0.4 / columns)
         grid = figure.add_gridspec(rows, columns)
         for panel, place in zip(shown, places, strict=True):
             axes = figure.add_subplot(grid[place], xlim=scale, ylim=(lines - 0.5, -0.5))
@@ -69,14 +69,19 @@ def svg_address(drawing: Drawing) -> str:
 
 
 def _draw_panel(axes: Axes, panel: Panel, points: float, letters: int) -> None:
-    heading = label(panel.label if panel.group is None else panel.group, letters - 2)
-    axes.set_title(heading, loc="left", fontsize=points + 2, color=_INSIDE, pad=1.6 * points)
+    heading = label(panel.label if panel.group is None else panel.group, letters + 6)
+    # Both lines stand over the edge between the terms and their bars, where there is most room.
+    axes.set_title(heading, x=0, fontsize=points + 2, color=_INSIDE, pad=1.6 * points)
     size = counted(panel.texts, "text") + ("" if panel.rows else ", no term")
-    below = size if panel.group is None else f"{label(panel.label, letters - 8)}, {size}"
+    below = size if panel.group is None else f"{label(panel.label, letters - 2)}, {size}"
     beside: Any = {"textcoords": "offset points", "annotation_clip": False}
-    axes.annotate(below, (0, 1), (0, 4), xycoords="axes fraction", fontsize=points - 1, **beside)
+    axes.annotate(
+        below, (0, 1), (0, 4), xycoords="axes fraction", ha="center", fontsize=points - 1, **beside
+    )
     names = [
-        label(row["label"], letters) + (" (name)" if row["repeats_name"] else "")
+        f"{label(row['label'], letters - 3)} (name)"
+        if row["repeats_name"]
+        else label(row["label"], letters)
         for row in panel.rows
     ]
     axes.set_yticks(range(len(names)), names, fontsize=points)

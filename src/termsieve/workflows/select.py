@@ -291,7 +291,7 @@ def _term_list(
     names = ["min_df", "max_df", "ban", "force", *([] if listing.keywords else ["seed", "methods"])]
     settings = {n: described[n] for n in names if n in described}
     if listing.keywords:
-        options = described["methods"]["df"]
+        options = described["methods"][listing.settings.method.name]
         settings["keywords"] = {
             n: options[n] for n in options if n in (*TEXT_OPTIONS, "ngram_range")
         }

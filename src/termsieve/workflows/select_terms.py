@@ -89,10 +89,10 @@ def make_listing(
     if keywords:
         if choices.get("options"):
             raise InputError("Options belong to a method; name one, such as --method sieve.")
-        # No phrase may run across a sign, so signs are kept. The method is never run.
+        # No phrase may run across a sign, so signs are kept. The default method is never run.
         longest = 1 if choices.get("whole_words") else _LONGEST_KEYWORD
         signs = {} if "preset" in choices else {"symbols": True}
-        choices = {"method": "df", "ngram_range": (1, longest)} | signs | choices
+        choices = {"ngram_range": (1, longest)} | signs | choices | {"whole_words": True}
     settings = make_settings(**choices)
     if not k_given and settings.k == "auto":
         settings = replace(settings, k=LISTED_TERMS)
