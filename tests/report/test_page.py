@@ -97,6 +97,13 @@ def test_nothing_is_cut_off_on_a4_paper(wide_report):
     assert max(measured(wide_report, width, False, overflows)) > 100  # on a screen, tables scroll
 
 
+def test_on_a_phone_the_recommended_size_is_in_view(wide_report):
+    edges = "[...page.querySelectorAll('.recommended')].map(e => e.getBoundingClientRect().right)"
+    found = measured(wide_report, 390, False, edges)
+    assert len(found) == 2
+    assert max(found) <= 390
+
+
 def test_on_a_phone_the_matrix_keeps_its_labels_whole_and_in_view(wide_report):
     expression = """(() => {
         const box = page.querySelector('.matrix').parentElement;

@@ -25,7 +25,7 @@ _MOST_GROUPS = 4
 _COLUMNS = {1: 1, 2: 2, 3: 3, 4: 2, 6: 3, 8: 4, 9: 3, 16: 4, 20: 5}  # for up to so many panels
 _TERMS = {1: 12, 2: 7, 3: 4, 4: 3}  # in a panel, by the rows of panels
 _POINTS = {1: 16, 2: 15, 3: 13, 4: 11, 5: 9}  # the size of the text, by the columns of panels
-_LETTERS = {1: 50, 2: 32, 3: 24, 4: 20, 5: 16}  # the most in a term's label, likewise
+_LETTERS = {1: 50, 2: 28, 3: 20, 4: 16, 5: 15}  # in a line of a term's label, likewise
 _FOOT_LETTERS = 160
 
 
@@ -69,22 +69,17 @@ def svg_address(drawing: Drawing) -> str:
 
 
 def _draw_panel(axes: Axes, panel: Panel, points: float, letters: int) -> None:
-    heading = label(panel.label if panel.group is None else panel.group, letters + 6)
+    heading = label(panel.label if panel.group is None else panel.group, letters + 9)
     # Both lines stand over the edge between the terms and their bars, where there is most room.
     axes.set_title(heading, x=0, fontsize=points + 2, color=_INSIDE, pad=1.6 * points)
     size = counted(panel.texts, "text") + ("" if panel.rows else ", no term")
-    below = size if panel.group is None else f"{label(panel.label, letters - 2)}, {size}"
+    below = size if panel.group is None else f"{label(panel.label, letters)}, {size}"
     beside: Any = {"textcoords": "offset points", "annotation_clip": False}
     axes.annotate(
         below, (0, 1), (0, 4), xycoords="axes fraction", ha="center", fontsize=points - 1, **beside
     )
-    names = [
-        f"{label(row['label'], letters - 3)} (name)"
-        if row["repeats_name"]
-        else label(row["label"], letters)
-        for row in panel.rows
-    ]
-    axes.set_yticks(range(len(names)), names, fontsize=points)
+    names = [_name(row, letters) for row in panel.rows]
+    axes.set_yticks(range(len(names)), names, fontsize=points, linespacing=0.95)
     axes.set_xticks([])
     for place, row in enumerate(panel.rows):
         fill = "none" if row["could_be_chance"] else _INSIDE
@@ -101,6 +96,16 @@ def _draw_panel(axes: Axes, panel: Panel, points: float, letters: int) -> None:
             fontsize=points - 2,
             **beside,
         )
+
+
+def _name(row: Data, letters: int) -> str:
+    """Return a term's label on one line or two."""
+    words = [label(word, letters) for word in row["label"].split()]
+    if row["repeats_name"]:
+        words.append("(name)")
+    return textwrap.fill(
+        " ".join(words), letters, max_lines=2, placeholder="…", break_on_hyphens=False
+    )
 
 
 def _draw_foot(figure: Figure, terms: list[Data], foot: str) -> None:
