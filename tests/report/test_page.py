@@ -50,7 +50,7 @@ def test_a_browser_without_a_network_draws_the_charts_and_runs_nothing(report):
         assert text in page.text
     pixels = imread(picture)[..., :3]
     second_curve = np.abs(pixels - to_rgb(COLOURS[1])).max(axis=2) < 0.05
-    assert second_curve.any(axis=0).sum() > 500  # it runs across the page
+    assert second_curve.any(axis=0).sum() > 400  # its dashes run across the page
 
 
 def test_the_browser_check_would_hear_a_complaint(report):

@@ -94,7 +94,7 @@ def _panel(
             markersize=3.8 * scale,
             markeredgewidth=0.8,
             markerfacecolor="white" if number % 2 else colour,
-            zorder=3.5 if name == bold else 3 - number / 100,
+            zorder=3.5 if name == bold else 3 + number / 100,  # dashes let the first show through
         )
     every_term = [row[measure] for row in rows if row["method"] == "none"]
     if every_term:
