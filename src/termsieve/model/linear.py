@@ -201,19 +201,11 @@ def link(scores: Array, exclusive: bool) -> Array:
 @kernel
 def _add_terms(values: Array, columns: Array, offsets: Array, weights: Array, sums: Array) -> None:
     for row in range(len(offsets) - 1):
-        fours = offsets[row + 1] - (offsets[row + 1] - offsets[row]) % 4
-        # Four terms at a time, so that the waits for their weights overlap.
-        for at in range(offsets[row], fours, 4):
-            v = values[at], values[at + 1], values[at + 2], values[at + 3]
-            t = columns[at], columns[at + 1], columns[at + 2], columns[at + 3]
+        for at in range(offsets[row], offsets[row + 1]):
+            term = unsigned(columns[unsigned(at)])
+            value = values[unsigned(at)]
             for c in range(weights.shape[1]):
-                total = sums[row, c] + v[0] * weights[unsigned(t[0]), c]
-                total += v[1] * weights[unsigned(t[1]), c]
-                total += v[2] * weights[unsigned(t[2]), c]
-                sums[row, c] = total + v[3] * weights[unsigned(t[3]), c]
-        for at in range(fours, offsets[row + 1]):
-            for c in range(weights.shape[1]):
-                sums[row, c] += values[at] * weights[unsigned(columns[at]), c]
+                sums[row, c] += value * weights[term, c]
 
 
 @kernel
