@@ -98,4 +98,4 @@ def _phrases(
     columns = np.full(len(phrases), -1, np.int32)
     columns[kept] = np.arange(len(kept))
     found[places] = columns[numbers]
-    return phrases.take(kept, axis=0)
+    return np.asarray(phrases[kept])

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import partial
+from importlib import import_module
 from typing import Any
 
 import msgspec
@@ -13,6 +15,7 @@ from termsieve.streaming.batches import soft_labels_of
 from termsieve.support.arrays import Array, is_missing
 from termsieve.support.errors import InputError, counted
 from termsieve.support.memory import MemoryBudget, MemoryCost
+from termsieve.support.parallel import parallel_map
 from termsieve.text.cleaning import has_markup
 from termsieve.text.field_learning import learn_fields
 from termsieve.text.inputs import Texts, with_fields
@@ -52,7 +55,9 @@ def read_rows(
 
     The kept column, if any, gives the groups. With `tidy`, markup is removed if the texts have it.
     """
-    batch = files.read_within(budget.most_text(cost))
+    # Fisher's test is slow to import, and reading leaves a core free.
+    jobs = partial(files.read_within, budget.most_text(cost)), partial(import_module, "scipy.stats")
+    batch: Any = parallel_map(lambda job: job(), jobs)[0]
     if batch is None or not budget.holds(cost, len(batch), batch.texts.nbytes):
         return None
     texts = with_fields(batch.texts, batch.fields)

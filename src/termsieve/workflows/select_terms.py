@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
-from importlib import import_module
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -143,8 +142,7 @@ def _scored(data: TrainingData, listing: Listing) -> _Scored:
         return find_candidates(rows.corpus, rows.targets, settings, hidden)
 
     jobs: list[Callable[[], Any]] = [partial(_copies_unweighted, data, listing), count]
-    jobs.append(partial(import_module, "scipy.stats"))  # which the tests need; it is slow to load
-    (data, copies), candidates, _ = parallel_map(lambda job: job(), jobs)
+    (data, copies), candidates = parallel_map(lambda job: job(), jobs)
     contrast = Contrast(rows.corpus, data.dataset.targets, candidates, settings.limits)
     return _Scored(data, copies, contrast)
 
@@ -315,7 +313,7 @@ def _shareable(
     of_forms = Vocabulary(words, np.zeros(len(words), bool))
     private_before = np.append(0, private_terms(of_forms, dataset)[tokens.numbers].cumsum())
     public = set(compress(forms, np.diff(private_before[tokens.offsets]) == 0))
-    shareable = []
+    shareable: list[Row] = []
     for row in compress(rows, ~private_terms(vocabulary, dataset)):
         kept = {name: [f for f in row[name] if f in public] for name in ("written", "matches")}
         if row["kind"] != "part":  # a rare form of a common stem may be a name
