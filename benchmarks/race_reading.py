@@ -1,7 +1,8 @@
-"""Reading a clean CSV file: finding its layout, columns and labels, against parsing alone."""
+"""Reading a clean CSV file, against parsing alone; and reading dates, against pandas."""
 
 import csv
 import tempfile
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from harness import contender
@@ -37,3 +38,25 @@ def read_csv_pyarrow(corpus):
 
     saved, options = _saved(corpus), ParseOptions(newlines_in_values=True)
     return lambda: read_csv(saved[1], ReadOptions(use_threads=False), options)
+
+
+def _stamps(corpus):
+    """A different time for each text, day first."""
+    times = (datetime(2020, 1, 1) + timedelta(seconds=4001 * n) for n in range(len(corpus.texts)))
+    return [f"{time:%d/%m/%Y %H:%M:%S}" for time in times]
+
+
+@contender("read-dates", "termsieve")
+def read_dates(corpus):
+    from termsieve.support.dates import as_times
+
+    stamps = _stamps(corpus)
+    return lambda: as_times(stamps)
+
+
+@contender("read-dates", "pandas, told the order")
+def read_dates_pandas(corpus):
+    import pandas as pd
+
+    stamps = _stamps(corpus)
+    return lambda: pd.to_datetime(stamps, dayfirst=True)

@@ -214,7 +214,7 @@ def test_periods_agree_with_pandas():
         (["1,234", "5,5"], [1.234, 5.5]),
         (["1.234", "1.234.567"], [1234, 1234567]),
         (["1,23,456.5", "12.50-", "−3", "1E+3", "7%", "-£4"], [123456.5, -12.5, -3, 1e3, 0.07, -4]),
-        (["١٢٫٥"], [12.5]),
+        (["\u200f١٢٫٥", "７４．５"], [12.5, 74.5]),
         (["007", "12"], ["007", "12"]),
         (["NA", " EU ", "#N/A", "1.0"], ["NA", "EU", None, "1"]),
         (pd.Series([1, None], dtype="Int64"), [1, None]),
@@ -230,6 +230,8 @@ def test_any_column_becomes_a_field(cells, meant):
 def test_a_stray_word_among_numbers_is_missing():
     with pytest.warns(TermsieveWarning, match="'unknown'"):
         assert as_field([*range(30), "unknown"], "x").to_pylist() == [*range(30), None]
+    with pytest.warns(TermsieveWarning, match=r"as categories.*'3b'"):
+        assert as_field([1, 2, "3b"], "x").to_pylist() == ["1", "2", "3b"]
 
 
 def test_a_decimal_mark_in_doubt_is_asked_for(read):

@@ -5,45 +5,55 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 
 from termsieve.counts.spellings import align_labels, label_key
 from termsieve.reading.options import ClassChoice
 from termsieve.reading.table import listed
 from termsieve.support.arrays import Array, ArrowArray, is_missing
-from termsieve.support.arrow import as_text, to_numpy
+from termsieve.support.arrow import as_text, numbers, strings, to_numpy
+from termsieve.support.cells import cast_numbers, matching
 from termsieve.support.errors import InputError
 
 _NUMBER = r"[-+]?(?:\d+(?:[.,]\d+)?|\.\d+)(?:e[-+]?\d+)?"
+_CODE = r"0\d+|\d{16,}"
 _RANGE = re.compile(rf"({_NUMBER})? ?(?:\.\.|(?<=\d) ?[-–]) ?({_NUMBER})?")
 _SPAN = re.compile(r"(\d{4}[-q\d]*)?\.\.(\d{4}[-q\d]*)?")  # of periods, or of ISO dates
 _REST = "*"
 
 
-def is_among(value: str, wanted: Iterable[str]) -> bool:
-    """Return whether a value is one of `wanted`, however it is spelled, or in a range of them."""
-    key = label_key(value)
-    return any(_covers(label_key(item), key) for item in wanted)
-
-
-def _covers(item: str, key: str) -> bool:
-    number = as_number(key)
-    if item == key or (number is not None and number == as_number(item)):
-        return True
-    if (ends := _RANGE.fullmatch(item)) and number is not None:
-        least, most = (ends[1] or "-inf").replace(",", "."), (ends[2] or "inf").replace(",", ".")
-        return float(least) <= number <= float(most)
-    if (ends := _SPAN.fullmatch(item)) and re.match(r"\d{4}-", key):
-        first, last = ends.groups("")
-        return first <= key and key[: len(last)] <= last
-    return False
+def among(values: ArrowArray, wanted: Iterable[str]) -> Array:
+    """Return a mask of the values that are one of `wanted`, however spelled, or in such a range."""
+    items, trimmed = set(map(label_key, wanted)), pc.utf8_trim_whitespace(values)
+    is_number = matching(trimmed, f"(?i)^{_NUMBER}$") & ~matching(trimmed, f"^({_CODE})$")
+    found = cast_numbers(pc.ascii_ltrim(pc.replace_substring(trimmed, ",", "."), "+"), is_number)
+    others = np.flatnonzero(~is_number)
+    keys = list(map(label_key, values.take(numbers(others)).to_pylist()))
+    mask = np.zeros(len(values), bool)
+    mask[others] = [key in items for key in keys]
+    for item in items:
+        if (number := as_number(item)) is not None:
+            mask |= found == number
+        elif ends := _RANGE.fullmatch(item):
+            least, most = (
+                (ends[1] or "-inf").replace(",", "."),
+                (ends[2] or "inf").replace(",", "."),
+            )
+            mask |= (float(least) <= found) & (found <= float(most))
+        if ends := _SPAN.fullmatch(item):
+            first, last = ends.groups("")
+            inside = [key[4:5] == "-" and first <= key and key[: len(last)] <= last for key in keys]
+            mask[others] |= np.array(inside, bool)
+    return mask
 
 
 def as_number(key: str) -> float | None:
     """Return the number that a label spells, unless it is a code such as `007`."""
-    is_code = re.fullmatch(r"0\d+|\d{16,}", key)
+    is_code = re.fullmatch(_CODE, key)
     return float(key.replace(",", ".")) if re.fullmatch(_NUMBER, key) and not is_code else None
 
 
@@ -85,7 +95,7 @@ def chosen_classes(
 
 
 def _labels_meant(item: str, labels: list[str], sizes: Counter[str]) -> list[str]:
-    return [item] if item in sizes else [label for label in labels if is_among(label, [item])]
+    return [item] if item in sizes else list(compress(labels, among(strings(labels), [item])))
 
 
 def _no_class(name: str, labels: list[str]) -> InputError:
@@ -139,7 +149,7 @@ def merge_classes(labels: Iterable[Any], classes: ClassChoice) -> list[Any]:
 
     Examples
     --------
-    >>> from termsieve.reading import merge_classes
+    >>> from termsieve import merge_classes
     >>> merge_classes([1, 3, 5], "unhappy=1-2,happy=4-5")
     ['unhappy', None, 'happy']
     >>> merge_classes(["sad", "glad"], {"bad": ["sad"], "other": "*"})
@@ -170,11 +180,12 @@ class Condition:
     def holds(self, cells: ArrowArray) -> Array:
         """Return a mask of the rows that are kept."""
         encoded = as_text(cells, ",").dictionary_encode()
-        kept = [
-            (not self.wanted or is_among(value, self.wanted)) and not is_among(value, self.unwanted)
-            for value in encoded.dictionary.to_pylist()
-        ]
-        return np.asarray(np.array(kept, bool)[to_numpy(encoded.indices)])
+        kept = np.ones(len(encoded.dictionary), bool)
+        if self.wanted:
+            kept &= among(encoded.dictionary, self.wanted)
+        if self.unwanted:
+            kept &= ~among(encoded.dictionary, self.unwanted)
+        return np.asarray(kept[to_numpy(encoded.indices)])
 
 
 def conditions(where: Sequence[str]) -> list[Condition]:

@@ -66,10 +66,9 @@ class Values:
         for name in self._fields:
             surveys = {file: each for (field, file), each in self._numbers.items() if field == name}
             whole = sum(surveys.values(), NumberSurvey())
-            if request.number_fields is None and not whole.is_numbers:
-                continue
-            self.notes += whole.notes(name)
-            for file, survey in surveys.items():
+            is_numbers = request.number_fields is not None or whole.is_numbers
+            self.notes += whole.notes(name, is_numbers)
+            for file, survey in surveys.items() if is_numbers else ():
                 mark = given or survey.decimal(self._point_is_usual[file]) or whole.decimal(False)
                 if not mark:
                     raise survey.doubt(name, "give --decimal . or --decimal ,")

@@ -12,13 +12,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from termsieve.support.arrays import Array, ArrowArray, is_missing
-from termsieve.support.arrow import as_cells, as_text, numbers, optional_strings, strings, to_numpy
+from termsieve.support.arrow import (
+    as_cells,
+    as_text,
+    floats,
+    numbers,
+    optional_strings,
+    strings,
+    to_floats,
+    to_numpy,
+)
 from termsieve.support.errors import InputError, counted, warn
 
 _GAP = r"(?i)^([(<]?null[>)]?|\\n|#?n/a|<na>|na[nt]|#[a-z/0]+[!?]|)$"
 _NO_NUMBER = r"(?i)^(na|none|[-–—?.]|[-+]?inf(inity)?)$"  # among categories, these may be values
 _CURRENCY = r"[A-Z]{0,2}\p{Sc}|(EUR|USD|GBP|CHF|ETB) | (EUR|USD|GBP|CHF|ETB)"
-_SIGNS = {"−": "-", "–": "-", "’": "'", "٫": ".", "٬": "'", "٪": "%", "\u200e": "", "\u200f": ""}
+_SIGNS = {"−": "-", "–": "-", "’": "'", "٫": ".", "٬": "'", "٪": "%"}
 _DECIMAL_MARKS = {".": ",", ",": "."}  # each with the mark that then groups thousands
 _LEAST_SHARE_OF_NUMBERS = 0.95
 
@@ -50,7 +59,9 @@ def distinct(cells: ArrowArray) -> tuple[ArrowArray, Array]:
 def _in_ascii(character: str) -> str:
     if character.isdecimal():
         return str(int(character))
-    return " " if character.isspace() else _SIGNS.get(character, character)
+    if unicodedata.category(character) == "Cf":  # such as a mark of direction
+        return ""
+    return _SIGNS.get(character) or unicodedata.normalize("NFKC", character)
 
 
 def matching(values: ArrowArray, pattern: str) -> Array:
@@ -58,17 +69,22 @@ def matching(values: ArrowArray, pattern: str) -> Array:
     return to_numpy(pc.match_substring_regex(values, pattern)) > 0
 
 
+def replaced(values: ArrowArray, pattern: str, new: str) -> ArrowArray:
+    """Replace a regular expression that is rarely found. Searching is the faster of the two."""
+    is_found = matching(values, pattern).any()
+    return pc.replace_substring_regex(values, pattern, new) if is_found else values
+
+
 def is_gap(values: ArrowArray) -> Array:
     """Return a mask of the strings that stand for a missing number or date."""
-    return np.asarray(matching(values, _GAP) | matching(values, _NO_NUMBER))
+    return matching(values, f"{_GAP}|{_NO_NUMBER}")
 
 
-def floats(values: ArrowArray, mask: Array) -> Array:
+def cast_numbers(values: ArrowArray, mask: Array) -> Array:
     """Return the numbers that the masked strings plainly spell, and NaN for the others."""
     found = np.full(len(values), np.nan)
     if mask.any():
-        cast = values.take(numbers(np.flatnonzero(mask))).cast(pa.float64())
-        found[mask] = np.frombuffer(cast.buffers()[1], np.float64, len(cast))
+        found[mask] = to_floats(values.take(numbers(np.flatnonzero(mask))).cast(pa.float64()))
     return found
 
 
@@ -88,15 +104,17 @@ def _category(cell: str) -> str | None:
 
 def _readings(values: ArrowArray) -> dict[str, Array]:
     """Return the number that each string spells under each decimal mark, or NaN."""
-    bare = pc.utf8_trim_whitespace(pc.replace_substring_regex(values, _CURRENCY, ""))
-    bare = pc.replace_substring_regex(bare, r"^(?:\((.*)\)|(.*)-|- +(.*))$", r"-\1\2\3")  # debts
-    is_percent = matching(bare, "%$")
-    bare, readings = pc.ascii_rtrim(bare, "% "), {}
+    bare = pc.ascii_trim_whitespace(replaced(values, _CURRENCY, ""))
+    bare = replaced(bare, r"^(?:\((.*)\)|(.*)-|- +(.*))$", r"-\1\2\3")  # as accountants write
+    is_percent = to_numpy(pc.ends_with(bare, "%")) > 0
+    bare = pc.ascii_rtrim(bare, "% ")
+    digits = replaced(bare, "[' +]", "")
+    readings = {}
     for mark, other in _DECIMAL_MARKS.items():
         whole = rf"(\d+|[1-9]\d{{0,2}}([{other}' ]\d{{2,3}})*[{other}' ]\d{{3}})"
         fits = matching(bare, rf"^[-+]?({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?$")
-        plain = pc.replace_substring_regex(bare, f"[{other}' +]", "")
-        found = floats(pc.replace_substring(plain, mark, "."), fits)
+        plain = pc.replace_substring(pc.replace_substring(digits, other, ""), mark, ".")
+        found = cast_numbers(plain, fits)
         found[is_percent] = np.round(found[is_percent] / 100, 14)
         readings[mark] = np.where(np.isfinite(found), found, np.nan)
     return readings
@@ -107,9 +125,8 @@ def read_numbers(cells: ArrowArray, decimal: str) -> ArrowArray:
     values, places = distinct(cells)
     readings = _readings(values)
     found = np.where(np.isnan(first := readings[decimal]), readings[_DECIMAL_MARKS[decimal]], first)
-    found = found[places] + 0.0  # which makes -0 into 0
-    present = pa.py_buffer(np.packbits(~np.isnan(found), bitorder="little"))
-    return pa.Array.from_buffers(pa.float64(), len(found), [present, pa.py_buffer(found)])
+    column = floats(found[places] + 0.0)  # which makes -0 into 0
+    return pc.if_else(pc.is_nan(column), pa.nulls(1, column.type)[0], column)
 
 
 @dataclass
@@ -132,7 +149,7 @@ class NumberSurvey:
             ".": point & ~comma,
             ",": comma & ~point,
             "doubt": in_doubt,
-            "doubtful comma": in_doubt & matching(values, ","),
+            "doubtful comma": in_doubt & (to_numpy(pc.match_substring(values, ",")) > 0),
         }
         return cls(
             Counter({kind: int(sizes[mask].sum()) for kind, mask in kinds.items()}),
@@ -161,12 +178,15 @@ class NumberSurvey:
         fault = f"In column {name!r}, the mark in {self.examples['doubt']!r}"
         return InputError(f"{fault} may group thousands or start decimals; {cure}.")
 
-    def notes(self, name: str) -> list[str]:
-        """Say which cells are lost if the column is read as numbers."""
-        if not (others := self.counts["other"]):
+    def notes(self, name: str, as_numbers: bool) -> list[str]:
+        """Say which cells are lost among numbers, or keep many numbers from being read as such."""
+        others = self.counts["other"]
+        if not others or not (as_numbers or self.counts["number"] > others):
             return []
         cells = f"{counted(others, 'cell')} with no number, such as {self.examples['other'][:40]!r}"
-        return [f"In column {name!r}, read {cells}, as missing."]
+        if as_numbers:
+            return [f"In column {name!r}, read {cells}, as missing."]
+        return [f"Column {name!r} is read as categories, because it has {cells}."]
 
 
 def as_field(column: Any, name: str, is_numbers: bool | None = None) -> ArrowArray:
@@ -176,10 +196,11 @@ def as_field(column: Any, name: str, is_numbers: bool | None = None) -> ArrowArr
     """
     cells = cells_of(column, f"the field {name!r}")
     survey = NumberSurvey() if is_numbers is False else NumberSurvey.of(cells)
-    if not (is_numbers or survey.is_numbers):
+    is_numbers = is_numbers or survey.is_numbers
+    for note in survey.notes(name, is_numbers):
+        warn(note)
+    if not is_numbers:
         return categories(cells)
     if not (decimal := survey.decimal(point_is_usual=True)):
         raise survey.doubt(name, "convert the column to numbers first")
-    for note in survey.notes(name):
-        warn(note)
     return read_numbers(cells, decimal)

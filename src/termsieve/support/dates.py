@@ -15,17 +15,18 @@ import numpy as np
 import pyarrow.compute as pc
 
 from termsieve.support.arrays import Array, ArrowArray
-from termsieve.support.arrow import numbers, optional_strings, to_numpy
-from termsieve.support.cells import cells_of, distinct, floats, is_gap, matching
+from termsieve.support.arrow import as_text, numbers, optional_strings, scalar, to_numpy
+from termsieve.support.cells import cast_numbers, cells_of, distinct, is_gap, matching, replaced
 from termsieve.support.errors import InputError, check_name, counted, warn
 
 ORDERS = "dmy", "mdy", "ymd"
 PERIODS = "year", "quarter", "month"
 
-_CLOCK = (
-    r"(?i)^(?P<before>.*?)(?:(?:[ :,]+|T)(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)"
-    r"(?::(?P<second>[0-5]\d)(?:[.,]\d+)?)? ?(?:(?P<half>[ap])\.? ?m\.?)? ?(?:Z|UTC|GMT)?"
-    r"(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?(?P<after> .*)?)?$"
+# A time of day, before and after its first colon.
+_HOUR = r"(?i)[ T,](?P<hour>[01]?\d|2[0-3])$"
+_MINUTES = (
+    r"(?i)^(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d)(?:[.,]\d+)?)? ?(?:(?P<half>[ap])\.? ?m\.?)?"
+    r" ?(?:Z|UTC|GMT)?(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?(?P<after> .*)?:$"
 )
 _THREE_NUMBERS = re.compile(r"(?i)(?:[a-z]+\W+)?(\d\d?)\W+(\d\d?)\W+(\d\d|\d{4})\b.*")
 # Unlike a version or a code, a date has a whole year, a month's name, slashes or six digits.
@@ -62,34 +63,59 @@ def _day(text: str, order: str) -> datetime | None:
     return found if found and found.year in _YEARS else None
 
 
+def _encoded(values: ArrowArray) -> tuple[ArrowArray, Array]:
+    encoded = values.dictionary_encode()
+    return encoded.dictionary, to_numpy(encoded.indices)
+
+
+def _without_clock(values: ArrowArray) -> tuple[ArrowArray, Array]:
+    """Return each value without its time of day, and that time in seconds of UTC."""
+    nothing, colon = scalar(""), scalar(":")
+    values = replaced(values, r"(/\d{4}):", r"\1 ")  # as in the logs of web servers
+    halves = pc.split_pattern(
+        pc.binary_join_element_wise(values, nothing, colon), ":", max_splits=1
+    )
+    heads, tails = (halves.values.take(numbers(np.arange(i, 2 * len(values), 2))) for i in (0, 1))
+    # Times rarely repeat, but their parts do.
+    ends, end_places = _encoded(pc.utf8_slice_codeunits(heads, -3))
+    tails, places = _encoded(tails)
+    hours, parts = pc.extract_regex(ends, _HOUR), pc.extract_regex(tails, _MINUTES)
+
+    def number(found: ArrowArray, name: str) -> Array:
+        return to_numpy(pc.ascii_lpad(as_text(pc.struct_field(found, name)), 1, "0"))
+
+    def has(name: str, pattern: str) -> Array:
+        return np.asarray(matching(as_text(pc.struct_field(parts, name)), pattern)[places])
+
+    hour = number(hours, "hour")[end_places]
+    hour = np.where(has("half", "."), hour % 12 + 12 * has("half", "[pP]"), hour)
+    zone = (3600 * number(parts, "hours") + 60 * number(parts, "minutes"))[places]
+    seconds = 3600 * hour + (60 * number(parts, "minute") + number(parts, "second"))[places]
+    seconds += np.where(has("sign", "-"), zone, -zone)
+    is_clock = to_numpy(hours.is_valid())[end_places] & to_numpy(parts.is_valid())[places]
+    before = pc.ascii_rtrim(pc.ascii_rtrim(pc.ascii_rtrim(heads, "0123456789"), "Tt"), " ,")
+    after = as_text(pc.struct_field(parts, "after")).take(numbers(places))
+    days = pc.binary_join_element_wise(before, after, nothing)
+    return pc.if_else(numbers(is_clock).cast("bool"), days, values), seconds * is_clock
+
+
 def _split(cells: ArrowArray) -> tuple[list[str], Array, Array]:
     """Return the distinct days as written, each row's place among them, and its further seconds."""
     values, places = distinct(cells)
-    parts = pc.extract_regex(pc.replace_substring(values, "\n", " "), _CLOCK)
-
-    def number(name: str) -> Array:
-        return to_numpy(pc.ascii_lpad(parts.field(name), 1, "0"))
-
-    hour, half = number("hour"), parts.field("half")
-    hour = np.where(matching(half, "."), hour % 12 + 12 * matching(half, "[pP]"), hour)
-    zone = np.where(matching(parts.field("sign"), "-"), -60, 60)
-    zone *= 60 * number("hours") + number("minutes")
-    seconds = 3600 * hour + 60 * number("minute") + number("second") - zone
-    nothing = optional_strings([""])[0]
-    days = pc.binary_join_element_wise(parts.field("before"), parts.field("after"), nothing)
-    is_count = matching(values, r"^\d+([.,]\d+)?(e\+?\d\d?)?$")
-    counts = floats(pc.replace_substring(values, ",", "."), is_count)
+    days, seconds = _without_clock(values)
     days, day_places = distinct(days)
-    day_places = day_places.copy()
+    is_count = matching(days, r"^\d+([.,]\d+)?(e\+?\d\d?)?$")
+    counts = cast_numbers(pc.replace_substring(days, ",", "."), is_count)
+    since, kinds = np.zeros(len(days), np.int64), np.arange(len(days))
     for least, most, unit, start in _COUNTS:
         fits = (least <= counts) & (counts < most)
-        seconds[fits] = np.floor((counts[fits] - start) * unit + (0.5 if start else 1e-6))
-        day_places[fits] = len(days)
-    day_places[is_gap(values)] = len(days) + 1
-    used, day_places = np.unique(day_places, return_inverse=True)
+        since[fits] = np.floor((counts[fits] - start) * unit + (0.5 if start else 1e-6))
+        kinds[fits] = len(days)
+    kinds[is_gap(days)] = len(days) + 1
+    used, kinds = np.unique(kinds, return_inverse=True)
     written = days.take(numbers(used[used < len(days)])).to_pylist()
-    written += [("1970-01-01", "")[place - len(days)] for place in used[len(written) :]]
-    return written, day_places[places], seconds[places]
+    written += [("1970-01-01", "")[kind - len(days)] for kind in used[len(written) :]]
+    return written, kinds[day_places][places], (seconds + since[day_places])[places]
 
 
 def read_times(cells: ArrowArray, order: str) -> Array:
