@@ -11,7 +11,14 @@ import scipy.sparse as sp
 
 from termsieve.comparison.cells import GridResult
 from termsieve.comparison.experiments import with_experiment
-from termsieve.comparison.grid import MethodConfig, OptionsByName, describe, make_grid, names_of
+from termsieve.comparison.grid import (
+    EVERY_TERM,
+    MethodConfig,
+    OptionsByName,
+    describe,
+    make_grid,
+    names_of,
+)
 from termsieve.comparison.measures import QUALITIES
 from termsieve.comparison.ranks import RankSetting, warn_of_too_few
 from termsieve.comparison.record import formula_hashes
@@ -172,10 +179,15 @@ class Experiment:
     """The arguments of `compare`, checked before any text is read.
 
     `own` has, for each corpus, the ways to prepare its texts that differ from those given.
+    Without `every_term`, that baseline is left out, as it may cost more than all the rest.
     """
 
     def __init__(
-        self, given: Mapping[str, Any], has_test: bool, own: Sequence[Mapping[str, Any]] = ()
+        self,
+        given: Mapping[str, Any],
+        has_test: bool,
+        own: Sequence[Mapping[str, Any]] = (),
+        every_term: bool = True,
     ) -> None:
         # An iterator would be spent on the first of the settings or corpora that it is meant for.
         given = {n: list(v) if isinstance(v, Iterator) else v for n, v in given.items()}
@@ -197,9 +209,9 @@ class Experiment:
         self.protocol = SplitScheme(cv, repeats, shares, left.get("seed", 0))
         for name in left.keys() - {"seed", "preset"}:
             check_name("argument", name, [*inspect.signature(compare).parameters, *_SHARED])
-        self.configs = _configs(left)
+        self.configs = _configs(left, every_term)
         self._own = [with_experiment({**given, **each}, has_test) for each in own or [{}]]
-        self._grids = [_configs(choices) for choices in self._own] if any(own) else []
+        self._grids = [_configs(c, every_term) for c in self._own] if any(own) else []
         self._rank_at = RankSetting.of(self.configs, rank_at)
         self._formulas = formula_hashes(self.configs)  # now, as the file may change during the run
         if "against" in given:
@@ -238,11 +250,12 @@ class Experiment:
         )
 
 
-def _configs(choices: Mapping[str, Any]) -> list[MethodConfig]:
+def _configs(choices: Mapping[str, Any], every_term: bool) -> list[MethodConfig]:
     grid = {name: choices.get(name) for name in _GRID}
     grid["presets"] = choices.get("presets", choices.get("preset"))
     shared = {n: v for n, v in choices.items() if n in (*_SHARED, "seed") and n != "preset"}
-    return make_grid(**grid, choices=shared)
+    configs = make_grid(**grid, choices=shared)
+    return [config for config in configs if every_term or config.method != EVERY_TERM]
 
 
 def _run_cells(

@@ -27,7 +27,13 @@ def dfga(runs: Runs) -> Iterator[Table]:
     """Yield the paper's Tables 4 to 7, and its figures for other splits, beside ours."""
     rows = runs.rows["amharic"]
     found = runs.run(
-        "amharic", rows, 0.2, _DRAWS, methods=list(_METHODS), classifiers="extra-trees"
+        "amharic",
+        rows,
+        0.2,
+        _DRAWS,
+        methods=list(_METHODS),
+        every_term=True,
+        classifiers="extra-trees",
     )
     lines: list[list[object]] = [["Method", "Terms", "The paper", "Here", "Here, with 100 terms"]]
     for method, (terms, reported) in _METHODS.items():

@@ -28,7 +28,9 @@ def ega(runs: Runs) -> Iterator[Table]:
     yield table("same-size", caption, lines)
 
     sizes = {name: [_POOL] if name in _FILTERS else ["auto"] for name in methods}
-    free = runs.run("arabic, own sizes", rows, 0.3, methods=methods, k=sizes, classifiers="nb")
+    free = runs.run(
+        "arabic, own sizes", rows, 0.3, methods=methods, k=sizes, every_term=True, classifiers="nb"
+    )
     lines = [["Method", "Terms", "Macro-F1", "Terms with EGA", "Macro-F1 with EGA"]]
     for pair in pairs:
         alone, searched = (result(free, name=name) for name in pair)

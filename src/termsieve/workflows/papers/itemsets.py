@@ -24,7 +24,9 @@ def itemsets(runs: Runs) -> Iterator[Table]:
     """Yield the paper's Tables 4 and 6 as one, and the figures of its text beside ours."""
     # The paper starts from 543 terms, by a rule that it does not give. This leaves about as many.
     methods = ["itemsets", "chi2", "anova"]
-    found = runs.run("sms", runs.rows["sms"], 0.3, draws=5, methods=methods, min_df=11)
+    found = runs.run(
+        "sms", runs.rows["sms"], 0.3, draws=5, methods=methods, min_df=11, every_term=True
+    )
     lines: list[list[object]] = [["Method", "Terms", *_CLASSIFIERS]]
     for row in results(found, classifier=_CLASSIFIERS[0]):
         own = results(found, name=row["name"], k=row["k"])

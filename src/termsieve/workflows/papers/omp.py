@@ -31,9 +31,11 @@ def omp(runs: Runs) -> Iterator[Table]:
     over_others = []
     for name, pair in PAIRS.items():
         rows = [row for row in runs.rows["newsgroups"] if row.label in pair]
-        found = runs.run(name, rows, 0.2, _DRAWS, methods="omp", k=2000, classifiers="omp")
+        found = runs.run(
+            name, rows, 0.2, _DRAWS, methods="omp", k=2000, every_term=True, classifiers="omp"
+        )
         grid = {"methods": "none", "presets": ["np3"], "classifiers": _OTHERS}
-        rivals = runs.run(f"{name}, other classifiers", rows, 0.2, _DRAWS, **grid)
+        rivals = runs.run(f"{name}, other classifiers", rows, 0.2, _DRAWS, every_term=True, **grid)
         own = [result(found, method="omp", preset=preset)["accuracy"] for preset in _PRESETS]
         others = [result(rivals, classifier=classifier)["accuracy"] for classifier in _OTHERS]
         terms = [round(result(found, method="none", preset=p)["terms"]) for p in _PRESETS]

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from termsieve.comparison.api import compare
+from termsieve.comparison.api import Experiment, labelled_texts
 from termsieve.comparison.results import Comparison
 from termsieve.report.printed import Table, cells
 from termsieve.report.tables import Row as Line
@@ -21,22 +21,27 @@ class Runs:
     def __init__(self, recipe: str, rows: Mapping[str, list[Row]], resume: Any = None) -> None:
         self.rows = rows
         self.comparisons: dict[str, Comparison] = {}
-        self._shared = {"recipe": recipe, "resume": resume}
+        self._recipe = recipe
+        self._resume = resume
 
     def run(
-        self, name: str, rows: Sequence[Row], share: float | None, draws: int = 1, **grid: Any
+        self,
+        name: str,
+        rows: Sequence[Row],
+        share: float | None,
+        draws: int = 1,
+        *,
+        every_term: bool = False,
+        **grid: Any,
     ) -> Comparison:
         """Compare on so many hold-outs of a share or, with None, on the official split."""
         log.info("Comparing on %s.", name)
-        corpus: dict[str, Any] = {
-            "texts": [row.text for row in rows],
-            "labels": [row.label for row in rows],
-        }
-        if share is None:
-            corpus["test"] = [row.is_test for row in rows]
-        else:
+        is_test = [row.is_test for row in rows] if share is None else None
+        if share is not None:
             grid["cv"] = [hold_out(rows, share, draw) for draw in range(1, draws + 1)]
-        found = self.comparisons[name] = compare({name: corpus}, **self._shared, **grid)
+        corpus = labelled_texts(name, [r.text for r in rows], [r.label for r in rows], test=is_test)
+        study = Experiment(grid | {"recipe": self._recipe}, share is None, every_term=every_term)
+        found = self.comparisons[name] = study.run([corpus], self._resume)
         if failed := next((row for row in found.results if row["error"]), None):
             raise InputError(f"{failed['name']} failed on {name}: {failed['error']}")
         return found
