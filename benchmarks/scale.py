@@ -92,7 +92,7 @@ def quality(folder, k):
         print(f"{path.stem:12}", end="")
         budgets, scores = [MemoryBudget(10**11, 10**11), MemoryBudget(0, LEAST_ROOM)], [*scores, []]
         for budget in budgets:  # no room for the whole forces even a small corpus to stream
-            with load_files([str(path)], request, plan, Resources(budget)) as data:
+            with load_files([str(path)], request, plan, Resources(budget)) as (data, _):
                 summary = summarise(train(data, plan, estimate=True))
             scores[-1].append(summary["estimate"]["macro_f1"])
             share = len(data.dataset) / summary["rows"]

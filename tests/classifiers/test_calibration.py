@@ -64,13 +64,10 @@ def trained(sizes, k, class_weight="auto"):
 
 @pytest.mark.parametrize("k", ["auto", 10, 200])
 @pytest.mark.parametrize("sizes", [(1880, 120), (1400, 480, 120)])
-def test_probabilities_match_the_rates_of_each_class(request, sizes, k):
+def test_probabilities_match_the_rates_of_each_class(sizes, k):
     texts, labels = drawn(np.multiply(sizes, 4), 1)
     found = trained(sizes, k).predict_proba(texts)
     assert found.mean(axis=0) == pytest.approx(np.divide(sizes, sum(sizes)), abs=0.02)
-    if len(sizes) == 3 and k != 10:
-        reason = "all classes share one scale, so the smallest is off by 0.32"
-        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
     for number, column in enumerate(found.T):
         is_member = labels == number
         errors = np.bincount((column * 4).astype(int), column - is_member)  # in each quarter

@@ -99,3 +99,13 @@ def test_several_labels_are_each_against_the_rest(example, options, peer):
     model, counts = fitted(example[0], labels, **options)
     peer = OneVsRestClassifier(peer).fit(counts, MultiLabelBinarizer().fit_transform(labels))
     assert model.predict_proba(example[0]) == pytest.approx(peer.predict_proba(counts), abs=0.01)
+
+
+def test_the_rbf_kernel_learns_what_no_line_can_and_is_saved(tmp_path):
+    texts, labels = ["red", "blue", "red blue", "grey"] * 30, [1, 1, 0, 0] * 30
+    model = ts.TermClassifier(
+        method="none", classifier="svm", classifier_options={"kernel": "rbf"}, ban=["grey"]
+    )
+    with pytest.warns(ts.TermsieveWarning, match="holds training rows"):
+        model.fit(texts, labels).save(tmp_path / "model.json")
+    assert ts.load(tmp_path / "model.json").predict(texts).tolist() == labels

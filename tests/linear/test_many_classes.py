@@ -40,7 +40,7 @@ def test_blocks_have_each_class_once_with_all_its_rows(classes, most, kept, mult
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(blocks, "BLOCK_CLASSES", most)
         found = list(blocks.class_blocks(sp.csr_array(matrix, dtype=float), targets, kept))
-    assert np.concatenate([block.classes for block in found]).tolist() == [*range(classes)]
+    assert sorted(np.concatenate([block.classes for block in found])) == [*range(classes)]
     for own, columns, part, truth in found:
         rows = members[:, own].any(axis=1) | multilabel
         assert len(own) <= most
@@ -74,6 +74,7 @@ def test_blocks_do_not_change_a_model_of_several_labels(monkeypatch):
 
 def test_a_text_without_terms_gets_each_block_at_its_share_of_the_rows(monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_CLASSES", 16)
+    monkeypatch.setattr(blocks, "_by_likeness", lambda *_: np.arange(48))
     labels = np.arange(48).repeat(np.repeat([2, 3, 5], 16))
     matrix = counted(labels)
     empty = SparseRows.of(sp.csr_array((1, matrix.shape[1])))

@@ -154,7 +154,7 @@ def test_test_rows_are_all_scored_and_never_learned(cli, columns, shards, room, 
 def test_a_report_is_written_from_the_sample(cli, columns, shards, room, tmp_path):
     room(SMALL)
     cli("train", shards(columns), "-k", 10, "--report", tmp_path / "r.html")
-    assert "a sample of" in (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert "of a sample" in (tmp_path / "r.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("label", ["label", "tags"])

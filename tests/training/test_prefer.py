@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import termsieve as ts
+from termsieve.text.inputs import as_texts
 
 pytestmark = pytest.mark.filterwarnings("error::termsieve.TermsieveWarning")
 
@@ -23,7 +24,8 @@ def test_two_halves_share_most_terms(halves, method):
     plain = ts.TermClassifier(300, method=method).fit(*halves[1])
     new = ts.TermClassifier(300, method=method, prefer=old.model_).fit(*halves[1])
     assert shared(old, plain) < 0.6
-    assert 0.8 <= shared(old, new) < 1
+    occurring = old.model_.contents.vocabulary.count(as_texts(halves[1][0]), old.model_._reader, 1)
+    assert 0.9 <= shared(old, new) / (len(set(occurring.columns)) / 300) <= 1
     assert len(set(new.terms_)) == 300
 
 

@@ -1,6 +1,8 @@
-"""By default, a word of a single text stays out of the model, because it may be a name."""
+"""By default, a name, number or address of a few texts stays out of the model."""
 
+import re
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -25,7 +27,7 @@ def names_kept(texts, labels, k=1000, **options):
 @pytest.mark.parametrize("options", [{}, {"k": "auto"}, {"whole_words": True}], ids=str)
 def test_no_name_is_kept_and_nothing_is_said(options):
     with warnings.catch_warnings():
-        warnings.filterwarnings("error", ".*single text")
+        warnings.filterwarnings("error", ".*very few texts")
         assert names_kept(SIGNED, LABELS, **options) == []
 
 
@@ -35,11 +37,73 @@ def test_near_copies_count_as_one_text(copy):
 
 
 def test_a_word_of_two_different_texts_is_kept():
-    assert names_kept([*SIGNED, f"ask {NAMES[0]}"], [*LABELS, 0]) == NAMES[:1]
+    assert names_kept([*SIGNED, f"ask {NAMES[0]} again"], [*LABELS, 0]) == NAMES[:1]
+
+
+@pytest.mark.parametrize(
+    "forms",
+    [
+        ["ask {Name} now", "so {Name} says", "{Name} called", "it was {Name}"],
+        ["regards {name}", "regards {name} here"],
+        ["mail {name}@example.com today", "write to a.{name}@mail.example"],
+        ["مع تحياتي {arabic}", "شكرا تحياتي {arabic} هنا"],
+        ["card 4111 {number} now", "{number} is mine", "try {number}"],
+    ],
+)
+def test_what_looks_like_a_detail_needs_five_rows(forms):
+    details = {"Name": "Ritagibe", "name": "ritagibe", "arabic": "الحدادي", "number": "73519046"}
+    labels = np.arange(200) % 2
+    for rows, is_kept in (4, False), (5, True):
+        texts = texts_of(labels, strays=0.5)
+        for n in range(rows):
+            texts[2 * n] += " " + forms[n % len(forms)].format(**details)
+        terms = " ".join(ts.TermClassifier(5000, whole_words=True).fit(texts, labels).terms_)
+        assert any(detail in terms for detail in details.values()) == is_kept
+
+
+def test_a_word_of_one_group_is_not_kept():
+    texts = [f"{text} Ritagibe" if row < 18 else text for row, text in enumerate(SIGNED)]
+    groups = np.arange(90).clip(17)
+    for given, is_kept in (None, True), (groups, False):
+        model = ts.TermClassifier(1000, whole_words=True).fit(texts, LABELS, groups=given)
+        assert ("ritagibe" in model.terms_) == is_kept
+
+
+FILES = Path(__file__).with_name("files")
+DETAILS = re.compile("brzezinsk|papadak|vandermol|haddad|nakagaw|0770090|41111111", re.IGNORECASE)
+
+
+@pytest.mark.parametrize(
+    "data", [["signed-twice.csv"], ["signed-twice-by-customer.csv", "--group", "customer"]]
+)
+def test_customers_who_sign_twice_are_in_no_file(cli, tmp_path, data):
+    model, page, code = (tmp_path / name for name in ("m.json", "r.html", "m.py"))
+    assert DETAILS.search((FILES / data[0]).read_text("utf-8"))
+    cli("train", FILES / data[0], *data[1:], "-o", model, "--report", page, "--no-texts")
+    cli("export", model, "-o", code)
+    assert not any(DETAILS.search(path.read_text("utf-8")) for path in (model, page, code))
+
+
+@pytest.mark.parametrize("data", ["signatures-removed.csv", "signed-twice.csv"])
+def test_a_preferred_model_hands_on_no_details(cli, tmp_path, data):
+    old, new = tmp_path / "old.json", tmp_path / "new.json"
+    cli("train", FILES / "signed-twice.csv", "--min-df", 1, "-k", 3000, "-o", old)
+    cli("train", FILES / data, "--prefer", old, "-o", new)
+    assert DETAILS.search(old.read_text("utf-8"))
+    assert not DETAILS.search(new.read_text("utf-8"))
+
+
+def test_a_preferred_model_hands_on_its_targets_and_tells_of_its_bans(example):
+    old = ts.TermClassifier(200, min_accuracy=0.9, ban=["parcel"]).fit(*example)
+    with pytest.warns(ts.TermsieveWarning, match="trained with 1 ban"):
+        new = ts.TermClassifier(200, prefer=old).fit(*example)
+    assert new.operating_point_["min_accuracy"] == 0.9
+    other = ts.TermClassifier(200, prefer=old, ban=["parcel"], min_recall={"bug": 0.8})
+    assert other.fit(*example).operating_point_["min_accuracy"] is None
 
 
 def test_a_class_with_nothing_else_gets_its_word_and_a_warning():
-    with pytest.warns(ts.TermsieveWarning, match="1 term of the model is from a single text"):
+    with pytest.warns(ts.TermsieveWarning, match="1 term of the model is from very few texts"):
         model = ts.TermClassifier(1000).fit([*SIGNED, "lonely"], [*LABELS, 3])
     assert "lonely" in model.terms_
     assert names_in(" ".join(model.terms_)) == []
@@ -54,4 +118,4 @@ def test_the_command_shows_names_only_with_min_df_1(cli, tmp_path):
     )
     shown = cli("train", data, "-k", 1000, "-o", model, "--min-df", 1)
     assert len(names_in(model.read_text("utf-8"))) > len(NAMES) / 2
-    assert "single text" not in shown.notes
+    assert "very few texts" not in shown.notes

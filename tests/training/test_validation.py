@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -71,9 +73,21 @@ def test_the_estimate_is_what_refitting_on_each_fold_gives(example):
 def test_auto_takes_the_fewest_terms_near_the_best(example, tolerance):
     model = ts.TermClassifier(method="chi2", tolerance=tolerance).fit(*example)
     best = max(score for _, score in model.curve_)
-    scores = dict(model.curve_)
-    assert scores[len(model.terms_)] >= best - tolerance - 0.02
-    assert (len(model.terms_) > 500) if tolerance == 0 else (20 < len(model.terms_) <= 500)
+    fewest = min(size for size, score in model.curve_ if score >= best - tolerance)
+    assert 0.98 * fewest <= len(model.terms_) <= fewest
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_curve_says_why_a_smaller_size_that_scores_as_well_lost(cli, example_file, seed):
+    shown = cli("train", example_file, "--seed", seed).partition("Estimate")[0]
+    lines = re.findall(r"([\d,]+) +(\d\.\d{3}) +#+(.*)", shown)
+    chosen = next(at for at, line in enumerate(lines) if "chosen" in line[2])
+    assert all("but" in note for _, score, note in lines[:chosen] if score >= lines[chosen][1])
+
+
+def test_the_default_model_has_no_term_without_weight(example):
+    model = ts.TermClassifier(tolerance=0, min_df=1).fit(*example).model_
+    assert all(term.weight for term in model.term_weights())
 
 
 @pytest.mark.parametrize("size", [1000, 6000])
@@ -81,7 +95,8 @@ def test_max_size_is_kept_and_nearly_filled(request, example, size):
     model = ts.TermClassifier(500, max_size=f"{size / 1000}kB").fit(*example)
     assert len(model.model_.to_bytes()) <= size
     if size == 1000:
-        request.applymarker(pytest.mark.xfail(reason="this file fills only 92%", strict=True))
+        reason = "with one more term this file takes 1,007 bytes, so it fills only 92%"
+        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
     assert len(model.model_.to_bytes()) > 0.93 * size
 
 

@@ -28,7 +28,6 @@ class Classifier(Generic[Options]):
     options: type[Options]
     weighting: str  # its default weighting
     favours_small_classes: bool = False  # what the class weight "auto" comes to
-    saves: bool = True
     holds_rows_out: bool = False  # while fitting, and so needs to know their groups
     is_quick: bool = False  # enough to be validated with tens of thousands of terms
     penalties: tuple[float, ...] = ()  # rising; validation chooses its option `penalty` among them
@@ -36,14 +35,6 @@ class Classifier(Generic[Options]):
     # The options for fits whose scores matter and whose weights do not; and for a small file.
     for_validation: Callable[[Options, Targets], Options] = lambda options, targets: options
     for_small_file: Callable[[Options], Options] = lambda options: options
-
-
-def cannot_save(name: str) -> InputError:
-    """Return the error for saving a classifier that is only for comparisons."""
-    return InputError(
-        f"The classifier {name} is only for comparisons and cannot be saved; "
-        "choose another, such as logistic or extra-trees."
-    )
 
 
 def require_one_label(name: str, targets: Targets) -> None:

@@ -1,20 +1,23 @@
 """Linear classifiers: SVM (by liblinear), naive Bayes and logistic matching pursuit."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
+from typing import Literal
 
 import msgspec
 import numpy as np
 
 from termsieve.classifiers.base import Classifier
 from termsieve.classifiers.calibration import Calibration, calibrate
+from termsieve.classifiers.rbf import fit_rbf
 from termsieve.counts.folds import assign_folds
 from termsieve.counts.table import count_table
 from termsieve.counts.targets import Targets
-from termsieve.model.linear import AnyLinear, Linear
+from termsieve.model.linear import Linear, Predictor
 from termsieve.selectors.base import Count, Positive, Selection, Task
 from termsieve.selectors.pursuit.method import BUDGET, PursuitOptions, final_weights, select_up_to
-from termsieve.support.arrays import Array, Matrix, significant
+from termsieve.support.arrays import Array, Matrix, SparseRows, significant
 from termsieve.support.parallel import parallel_map
 
 _DEFAULT_SCALE = 3.0
@@ -22,13 +25,18 @@ _FEWEST_HELD_OUT = 20
 
 
 class SvmOptions(msgspec.Struct, frozen=True):
-    """Options of the linear SVM, which is fitted for each class against the rest."""
+    """Options of the SVM. A linear one is fitted for each class against the rest."""
 
     C: Positive = 1.0
     calibrate: bool = True  # scale the margins on held-out rows, which takes a second fit
+    kernel: Literal["linear", "rbf"] = "linear"
+    gamma: Positive | None = None  # of the RBF kernel
 
 
-def _fit_svm(task: Task, options: SvmOptions) -> AnyLinear:
+def _fit_svm(task: Task, options: SvmOptions) -> Predictor:
+    if options.kernel == "rbf":
+        machine = fit_rbf(task.matrix, task.targets, options.C, options.gamma)
+        return replace(machine, scale=round(_calibration(task, options).scale, 3))
     weights = _margins(task.matrix, task.targets, options.C, task.n_jobs)
     linear = Linear(weights[:-1], weights[-1], not task.targets.multilabel)
     return _calibration(task, options).apply(linear, slice(None), task.matrix.data.max(initial=1))
@@ -63,8 +71,15 @@ def _calibration(task: Task, options: SvmOptions) -> Calibration:
     test, train = np.flatnonzero(folds == 0), np.flatnonzero(folds > 0)
     if min(len(test), len(train)) < _FEWEST_HELD_OUT:
         return default
-    weights = _margins(task.matrix[train], targets.take(train), options.C, task.n_jobs)
-    margins = task.matrix[test] @ weights[:-1] + weights[-1]
+    seen, labels = task.matrix[train], targets.take(train)
+    if options.kernel == "linear":
+        weights = _margins(seen, labels, options.C, task.n_jobs)
+        margins = task.matrix[test] @ weights[:-1] + weights[-1]
+    elif labels.class_sizes.all():
+        machine = fit_rbf(seen, labels, options.C, options.gamma)
+        margins = machine.scores(SparseRows.of(task.matrix[test]))
+    else:
+        return default
     # The margins are only stretched, so that the answers stay those of the machine.
     found = calibrate(margins, targets.take(test), None, _DEFAULT_SCALE)
     return Calibration(found.scale, default.shifts)
@@ -72,7 +87,7 @@ def _calibration(task: Task, options: SvmOptions) -> Calibration:
 
 SVM = Classifier(
     "svm",
-    "Linear support vector machine",
+    "Support vector machine",
     _fit_svm,
     SvmOptions,
     "contrast",

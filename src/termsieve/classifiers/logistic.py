@@ -43,7 +43,8 @@ def _fit(task: Task, options: LogisticOptions) -> AnyLinear:
         return rounded(
             Linear(weights.astype(np.float64), bias, not targets.multilabel), largest_value
         )
-    cells, biases = [], []
+    cells = []
+    biases = np.empty(len(targets.classes))
     for block in class_blocks(task.matrix, targets):
         weights, bias = _fitted(block.matrix, block.targets, options)
         terms, classes = np.nonzero(weights)
@@ -52,13 +53,13 @@ def _fit(task: Task, options: LogisticOptions) -> AnyLinear:
             bias += np.log(block.targets.weights.sum() / np.exp(bias).sum()) - np.log(
                 targets.class_sizes.mean()
             )
-        biases.append(bias)
+        biases[block.classes] = bias
     values, terms, classes = map(np.concatenate, zip(*cells, strict=True))
     matrix = sp.csr_array(
         (values.astype(np.float64), (terms, classes)), (task.matrix.shape[1], len(targets.classes))
     )
     return rounded(
-        SparseLinear(SparseRows.of(matrix), np.concatenate(biases), not targets.multilabel),
+        SparseLinear(SparseRows.of(matrix), biases, not targets.multilabel),
         largest_value,
     )
 

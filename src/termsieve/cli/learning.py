@@ -70,7 +70,7 @@ fitting = together(
         "--tolerance",
         type=float,
         metavar="F1",
-        help=f"Loss of macro-F1 accepted for a smaller model.  [default: {defaults.TOLERANCE}]",
+        help="Keep the fewest terms whose validated macro-F1 is within this of the best size's.",
     ),
 )
 operating_point = together(

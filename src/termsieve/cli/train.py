@@ -62,6 +62,8 @@ learning_options = options.together(
 @option("--no-estimate", is_flag=True, help="Leave out the estimate of the score.")
 @options.form
 @options.report
+@options.time
+@options.field
 @learning_options
 def train(
     data: tuple[str, ...], output: str | None, form: str | None, no_estimate: bool, **given: Any
@@ -83,19 +85,16 @@ def train(
         given["out_of_scope"] = out_of_scope_texts(given["out_of_scope"], read_options)
     unlabelled = given.pop("unlabelled")
     settings = learning.take_settings(given)
-    from termsieve.classifiers.base import cannot_save
     from termsieve.workflows.files import corpus_names, reading_settings
     from termsieve.workflows.load import load_files
     from termsieve.workflows.teach import texts_in, train_or_teach
     from termsieve.workflows.train import summarise
 
-    if (output or settings.max_bytes) and not settings.classifier.saves:
-        raise cannot_save(settings.classifier.name)
     estimate = not no_estimate or report is not None
-    with load_files(data, read_options, settings, resources) as rows:
+    with load_files(data, read_options, settings, resources) as (rows, files):
         more = texts_in(unlabelled, rows.metadata) if unlabelled else None
         result = train_or_teach(rows, settings, resources.budget, more, estimate)
-    summary = summarise(result, estimate)
+        summary = summarise(result, estimate, files)
     if output is not None:
         result.model.save(output)
     Output.to(None, form).summary({"model": output} | summary, training_text)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from termsieve.support.errors import warn
@@ -10,6 +11,7 @@ from termsieve.support.errors import warn
 INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")
 
 
+@lru_cache(1 << 14)
 def label_key(label: str) -> str:
     """Return a key that ignores case, spaces, Unicode form and a final full stop; 1.0 is 1."""
     folded = unicodedata.normalize("NFKD", INVISIBLE.sub("", label)).casefold()

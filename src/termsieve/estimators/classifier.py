@@ -20,6 +20,7 @@ from termsieve.estimators.classes import (
     label_sets,
     log_probabilities,
 )
+from termsieve.estimators.frames import table_of
 from termsieve.model.contents import Metadata
 from termsieve.model.explanation import Explanation
 from termsieve.model.model import Model
@@ -29,12 +30,13 @@ from termsieve.support.errors import InputError, counted, warn
 from termsieve.support.memory import MemoryBudget
 from termsieve.support.parallel import thread_limit
 from termsieve.text.counting import commonest_matches
-from termsieve.text.frames import frame_columns, text_columns
+from termsieve.text.frames import frame_columns, frame_texts, text_columns
 from termsieve.text.inputs import as_texts
 from termsieve.training import defaults
 from termsieve.training.recipes import with_recipe
 from termsieve.training.settings import TrainSettings, make_settings
 from termsieve.training.train import Estimate, TrainResult, estimated
+from termsieve.workflows.label_column import refuse_label_column
 from termsieve.workflows.load import load_columns, load_files
 from termsieve.workflows.teach import texts_in, train_or_teach
 
@@ -45,8 +47,8 @@ class TermClassifier(ClassifierMixin, TextEstimator):
     Parameters
     ----------
     k : int or "auto", default="auto"
-        How many terms to keep. "auto" takes the fewest whose validated score is within
-        `tolerance` of the best, unless the method sets its own size; see docs/training.md.
+        How many terms to keep. "auto" takes the fewest that validation cannot tell from
+        the best size, unless the method sets its own size; see docs/training.md.
     method : str or callable, default="sieve"
         A name from `termsieve methods`, or your own function of the counts.
     classifier : str, default="logistic"
@@ -56,8 +58,8 @@ class TermClassifier(ClassifierMixin, TextEstimator):
     class_weight : "auto", "balanced", dict or None, default="auto"
         "auto" keeps the probabilities true to the training data. With logistic and svm, `predict`
         may then favour small classes. The other choices are as in scikit-learn.
-    tolerance : float, default=0.002
-        The loss of macro-F1 that is accepted for a smaller model.
+    tolerance : float, optional
+        Keep the fewest terms whose validated macro-F1 is within this of the best size's.
     max_size : int or str, optional
         Keep fewer terms if the saved model would be larger than this, such as "20kB".
     whole_words : bool, default=False
@@ -68,6 +70,9 @@ class TermClassifier(ClassifierMixin, TextEstimator):
     ban, force : list of str, optional
         Words, phrases or parts such as "acme*" to keep out of the model, or to put in it. A banned
         word takes its parts and phrases with it. Forced terms count towards k.
+    fields : list of str, optional
+        Columns of X that hold categories or numbers. Their values become terms such as
+        ``team=Finance``, and the model then needs those columns to predict.
     prefer : Model or path, optional
         An earlier model, such as a fitted classifier's `model_`. Its terms are kept unless new ones
         are clearly better; see docs/retraining.md.
@@ -135,7 +140,7 @@ strip_mail, split_identifiers
         classifier: str = defaults.CLASSIFIER,
         weighting: str | None = None,
         class_weight: str | Mapping[Any, float] | None = defaults.CLASS_WEIGHT,
-        tolerance: float = defaults.TOLERANCE,
+        tolerance: float | None = None,
         max_size: int | str | None = None,
         whole_words: bool = False,
         ngram_range: tuple[int, int] | None = None,
@@ -143,6 +148,7 @@ strip_mail, split_identifiers
         max_df: float = 1.0,
         ban: Iterable[str] | None = None,
         force: Iterable[str] | None = None,
+        fields: Sequence[str] | None = None,
         prefer: Model | str | os.PathLike[str] | None = None,
         teacher: Any = None,
         min_precision: Mapping[Any, float] | float | None = None,
@@ -179,6 +185,7 @@ strip_mail, split_identifiers
         self.max_df = max_df
         self.ban = ban
         self.force = force
+        self.fields = fields
         self.prefer = prefer
         self.teacher = teacher
         self.min_precision = min_precision
@@ -214,29 +221,53 @@ strip_mail, split_identifiers
         sample_weight: Any = None,
         groups: Any = None,
         unlabelled: Iterable[str] | None = None,
+        time: Any = None,
     ) -> Self:
-        """Learn from texts and their labels: one per text, a collection per text, or a 0/1 matrix.
+        """Learn from texts and their labels.
 
-        Soft labels are a matrix or frame of probabilities, a dict per text, or shares for class 1.
-        X is a column of texts, or a frame whose columns are all read as one text per row.
-        Rows that share a value of `groups` stay on one side of every validation split.
-        A `teacher` labels the rows whose label is None, and the texts of `unlabelled`.
-        Columns of a Dask DataFrame are read by the workers of the current client.
+        Parameters
+        ----------
+        X : column of texts or frame
+            A frame's columns are read as one text per row, except for `fields` and dates.
+            Columns of a Dask DataFrame are read by the workers of the current client.
+        y : array-like
+            A label per text, a collection per text, or a 0/1 matrix. Soft labels are a matrix or
+            frame of probabilities, a dict per text, or shares for class 1.
+        sample_weight : array-like of shape (n_texts,), optional
+            How much each row counts.
+        groups : array-like of shape (n_texts,), optional
+            Rows that share a value stay on one side of every validation split.
+        unlabelled : column of texts, optional
+            For the `teacher`, which also gets the rows whose label is None.
+        time : str, column of dates or False, optional
+            Each row's date, or the name of that column of X. Validation then learns from earlier
+            rows and scores later ones. By default it is the only column of X with a type for
+            dates; False uses none.
+
+        Returns
+        -------
+        TermClassifier
+            The classifier itself.
         """
-        settings, budget = self._settings(), MemoryBudget.of(self.memory)
+        settings = self._settings()
+        budget = MemoryBudget.of(self.memory)
         if y is None:
             raise InputError("TermClassifier requires y to be passed, but the target y is None.")
+        table = table_of(X, self._field_names(), time)
+        refuse_label_column(X, y)
         y = soft_labels(y) or y
         has_columns = not isinstance(y, SoftLabels) and is_indicator(y)
-        names, columns = label_names(y) if has_columns else None, frame_columns(X)
+        names = label_names(y) if has_columns else None
         labels = y if names is None else label_sets(y, names)
-        columns = columns if all(isinstance(name, str) for name in columns) else []
         with thread_limit(self.n_jobs):
-            data = load_columns([X, labels, sample_weight, groups], settings, budget)
-            if len(columns) > 1:  # so that the saved model finds them in a file or a frame
-                data.metadata = Metadata(text_columns=tuple(columns))
-            more = None if unlabelled is None else [text_columns(unlabelled, columns)]
-            self._keep(train_or_teach(data, settings, budget, more), columns)
+            columns = [table.texts, labels, sample_weight, groups]
+            data = load_columns(columns, settings, budget, table.fields, table.times)
+            if len(frame_columns(X)) > 1:  # so that the saved model finds them in a file or a frame
+                text_names = tuple(table.text_names)
+                data.metadata = Metadata(text_columns=text_names, time_column=table.time_name)
+            more = None if unlabelled is None else [text_columns(unlabelled, table.text_names)]
+            result = train_or_teach(data, settings, budget, more)
+            self._keep(result, frame_columns(X) if table.text_names else [], table.text_names)
         if (width := _width(X)) is not None:
             self.n_features_in_ = width
         if has_columns:  # a column without a 1 is no class of the model's
@@ -251,23 +282,38 @@ strip_mail, split_identifiers
         unlabelled: Sequence[str] | None = None,
         **reading: Any,
     ) -> Self:
-        """Learn from files, folders or patterns of any size, as `termsieve train` does.
+        """Learn from files, folders or patterns of any size, as ``termsieve train`` does.
 
-        `scheduler` is a Dask client, an address or "local". `reading` may name the `text`,
-        `label`, `group` and `split` columns. Rows that a column marks for testing are held out,
-        unless `split=False`. `unlabelled` names files of further texts for the teacher.
+        Parameters
+        ----------
+        paths : list of str
+            The data.
+        scheduler : Client or str, optional
+            A Dask client, an address or "local".
+        unlabelled : list of str, optional
+            Files of further texts for the teacher.
+        **reading : dict
+            May name the `text`, `label`, `group`, `time` and `split` columns. Rows that a column
+            marks for testing are held out, unless ``split=False``.
+
+        Returns
+        -------
+        TermClassifier
+            The classifier itself.
         """
         from termsieve.workflows.files import Resources, read_options_of
 
-        settings, resources = self._settings(), Resources(MemoryBudget.of(self.memory), scheduler)
+        settings = self._settings()
+        resources = Resources(MemoryBudget.of(self.memory), scheduler)
+        reading = {"time": None, "fields": self._field_names()} | reading
         with (
             thread_limit(self.n_jobs),
-            load_files(paths, read_options_of(reading), settings, resources) as data,
+            load_files(paths, read_options_of(reading), settings, resources) as (data, files),
         ):
             more = None if unlabelled is None else texts_in(unlabelled, data.metadata)
             # Test rows can be scored only while the files are open.
             result = train_or_teach(data, settings, resources.budget, more, data.test is not None)
-            self._keep(result, data.metadata.text_columns)
+            self._keep(result, [*files.text_columns, *files.field_names], files.text_columns)
         return self
 
     @property
@@ -306,19 +352,26 @@ strip_mail, split_identifiers
 
     def _settings(self) -> TrainSettings:
         choices = self.get_params(deep=False)
-        del choices["memory"], choices["n_jobs"]
+        del choices["memory"], choices["n_jobs"], choices["fields"]
         return make_settings(seed=seed_of(choices.pop("random_state")), **choices)
+
+    def _field_names(self) -> list[str]:
+        if self.fields is None:
+            return []
+        return [self.fields] if isinstance(self.fields, str) else list(self.fields)
 
     def _trained(self) -> TrainResult:
         if self._result is None:
             raise InputError("A pickled classifier has no training rows; fit it again.")
         return self._result
 
-    def _keep(self, result: TrainResult, columns: Sequence[str]) -> None:
+    def _keep(self, result: TrainResult, columns: Sequence[str], text_names: Sequence[str]) -> None:
+        self._text_names = list(text_names)
         for name in ("feature_names_in_", "n_features_in_"):
             self.__dict__.pop(name, None)
         if columns:
-            self.feature_names_in_, self.n_features_in_ = np.array(columns, object), len(columns)
+            self.feature_names_in_ = np.array(columns, object)
+            self.n_features_in_ = len(columns)
         self.model_ = Model(result.model.contents, self.n_jobs)
         self.curve_ = result.tuned.curve
         self.terms_ = self.model_.terms_
@@ -383,8 +436,11 @@ strip_mail, split_identifiers
     def _texts(self, X: Any) -> Any:
         """Return the columns of X that the model reads."""
         check_is_fitted(self)
-        X = text_columns(X, list(getattr(self, "feature_names_in_", ())))
-        if _width(X) not in (None, width := getattr(self, "n_features_in_", 1)):
+        if fields := self.model_.contents.preparation.fields:
+            return X if is_dask(X) else frame_texts(X, self._text_names, fields)
+        X = text_columns(X, self._text_names)
+        width = len(self._text_names) or getattr(self, "n_features_in_", 1)
+        if _width(X) not in (None, width):
             raise InputError(
                 f"X has {_width(X)} features, but {type(self).__name__} is expecting {width} "
                 "features as input. Give the text columns that it was fitted on."
@@ -427,4 +483,6 @@ def _width(X: Any) -> int | None:
 
 
 def _predicted(texts: Any, model: Model) -> Any:
-    return type(texts)(model.predict(texts), texts.index, object, "prediction")
+    import pandas as pd
+
+    return pd.Series(model.predict(texts), texts.index, object, "prediction")

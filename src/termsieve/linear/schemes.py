@@ -10,6 +10,7 @@ from termsieve.support.arrays import Array, significant
 
 # Under `contrast`, a text with one or two weak terms is not blown up to full length.
 PIVOT = 8.0
+_TINY_CLASS = 5
 
 
 def _presence(table: CountTable) -> Weighting:
@@ -47,7 +48,10 @@ def _concentration(table: CountTable) -> Array:
     It is one less the normalised entropy of the term's rates in the classes, after one more
     document with the term has been shared out evenly.
     """
-    classes, sizes = len(table.filled_classes), table.class_sizes
+    classes = len(table.filled_classes)
+    sizes = table.class_sizes
+    # Any word of a class of one text has a rate of 1 there, which says nothing.
+    sizes = np.where(sizes < _TINY_CLASS, np.maximum(sizes, min(table.n / classes, 100)), sizes)
     cells = table.documents.rows[: len(sizes)].tocoo()
     even = 1 / table.n  # the rate that the extra document adds in a class of average size
     rates = cells.data / sizes[cells.row] + even

@@ -107,7 +107,7 @@ class ConfusionCounts:
 
     @property
     def macro_f1(self) -> float:
-        return float(self.f1[self.in_play].mean()) if len(self.in_play) else 0.0
+        return _macro_f1(self.correct, self.predicted, self.actual)
 
     def macro_f1_rows(self, multilabel: bool) -> float:
         """Return the number of rows at which a plain share would be as uncertain as macro-F1 is.
@@ -211,21 +211,31 @@ class Matches:
         errors = wrong + np.diff(self.missed.indptr)
         return np.asarray((errors == 0) & ~self.decisions.unanswered())
 
-    def counts(self, weights: Array | None = None) -> ConfusionCounts:
-        """Count right and wrong answers, by the rows' own weights or by these."""
-        weights = self.truth.weights if weights is None else weights
+    def macro_f1(self, weights: Array) -> float:
+        """Return `counts(weights).macro_f1`, without the time that the confusions take."""
+        return _macro_f1(*self._by_class(weights))
+
+    def _by_class(self, weights: Array) -> tuple[Array, Array, Array]:
+        """Return the weight of each class's correct, predicted and actual labels."""
         numbers = self.given.class_numbers
         width = len(self.truth.classes)
         given = weights[self.rows]
-        cells = given * ~self.is_hit, numbers, self.given.offsets
+        correct = np.bincount(numbers, given * self.is_hit, width)
+        return correct, np.bincount(numbers, given, width), weights @ self.truth.membership
+
+    def counts(self, weights: Array | None = None) -> ConfusionCounts:
+        """Count right and wrong answers, by the rows' own weights or by these."""
+        weights = self.truth.weights if weights is None else weights
+        correct, predicted, actual = self._by_class(weights)
+        cells = weights[self.rows] * ~self.is_hit, self.given.class_numbers, self.given.offsets
         confusions = sp.csr_array(self.missed.T @ sp.csr_array(cells, shape=self.missed.shape))
         # Rounded so, confidences add up exactly, in whatever order the batches are merged.
         confidences = np.rint(self.decisions.confidences * _CONFIDENCE_STEPS) / _CONFIDENCE_STEPS
         return ConfusionCounts(
             self.truth.classes,
-            actual=weights @ self.truth.membership,
-            predicted=np.bincount(numbers, given, width),
-            correct=np.bincount(numbers, given * self.is_hit, width),
+            actual=actual,
+            predicted=predicted,
+            correct=correct,
             confusions=confusions,
             rows=float(weights.sum()),
             rows_right=float(weights[self.is_right].sum()),
@@ -276,6 +286,12 @@ def _mover(labels: list[Any], classes: list[Any]) -> Matrix:
     number = {label: place for place, label in enumerate(classes)}
     cells = np.ones(len(labels)), [number[label] for label in labels], np.arange(len(labels) + 1)
     return sp.csr_array(cells, shape=(len(labels), len(classes)))
+
+
+def _macro_f1(correct: Array, predicted: Array, actual: Array) -> float:
+    """Average F1 over the classes that some row has or was given."""
+    in_play = np.count_nonzero(actual + predicted)
+    return float(f1_score(correct, predicted, actual).sum() / max(in_play, 1))
 
 
 def _ratio(top: Any, bottom: Any) -> Array:

@@ -11,6 +11,7 @@ Summary = dict[str, Any]
 
 _MOST_LINES = 25  # of any list; JSON has them all
 _BAR = 30
+_LOWER = "scores lower"  # the objection to a size that the curve itself shows
 
 Explanation: TypeAlias = Any  # as `termsieve.model` makes them; this layer does not import it
 
@@ -19,7 +20,8 @@ _MOST_TERMS = 10  # of an explanation; JSON and CSV have them all
 
 def training_text(summary: Summary) -> str:
     """Format the summary of `train`."""
-    classes, rows = summary["classes"], counted(summary["rows"], "row")
+    classes = summary["classes"]
+    rows = counted(summary["rows"], "row")
     blocks = [
         f"Learned {counted(len(classes), 'class', 'classes')} from {rows} with "
         f"{counted(summary['terms'], 'term')} ({summary['method']}, {summary['classifier']}).\n"
@@ -29,6 +31,8 @@ def training_text(summary: Summary) -> str:
             f"Of those rows, {sample['rows']:,} served for validation, {sample['chosen_rows']:,} "
             f"to choose the terms and {sample['fitted_rows']:,} to fit the classifier.\n"
         )
+    if summary["character_ngrams"]:
+        blocks[0] += "The texts are not prose, and character n-grams validated clearly better.\n"
     if summary["curve"]:
         blocks.append(_curve_text(summary))
     blocks.append(_estimate_text(summary))
@@ -49,11 +53,13 @@ def training_text(summary: Summary) -> str:
                 f"{weights[label]:.3g} times. To turn that off, give --class-weight none."
             )
         )
-    size = summary["bytes"] and f"{summary['bytes'] / 1000:,.1f} kB"
+    blocks += [wrapped(printable(each["message"])) for each in summary.get("columns", ())]
+    if summary["why_not_exported"]:
+        blocks.append(wrapped(summary["why_not_exported"]))
+    size = f"{summary['bytes'] / 1000:,.1f} kB"
     saved = f"Saved {summary['model']} ({size})." if summary["model"] else None
-    saved = saved if size else f"A {summary['classifier']} model cannot be saved."
     blocks.append(
-        f"{summary['without_terms']:.1%} of the texts have none of the terms.\n"
+        _without_terms_text(summary)
         + printable(saved or f"The model takes {size}; give -o FILE to save it.")
         + "\n"
     )
@@ -77,6 +83,8 @@ def scores_text(summary: Summary) -> str:
         for each in summary["classes"]
     ]
     blocks = [aligned(overall), _listing(classes, "classes")]
+    if summary["periods"]:
+        blocks.append("By period\n" + _periods_text(summary["periods"]))
     blocks.append(precision_recall_text(summary["classes"]))
     if summary["confusions"]:
         blocks.append("Commonest confusions\n" + _listing(summary["confusions"][:10], ""))
@@ -85,6 +93,7 @@ def scores_text(summary: Summary) -> str:
 
 def inspection_text(summary: Summary) -> str:
     """Format the summary of `inspect`."""
+    repeats = f"{summary['repeats']:,}"
     overall: list[Row] = [
         ("rows", f"{summary['rows']:,}"),
         ("text column", summary["text_column"]),
@@ -92,10 +101,7 @@ def inspection_text(summary: Summary) -> str:
         ("labels per row", "several" if summary["multilabel"] else "one"),
         ("without a label", f"{summary['unlabelled']:,}"),
         ("empty texts", f"{summary['empty_texts']:,}"),
-        (
-            "exact repeats",
-            "about " * summary.get("repeats_estimated", 0) + f"{summary['repeats']:,}",
-        ),
+        ("exact repeats", f"about {repeats}" if summary.get("repeats_estimated") else repeats),
     ]
     if summary["near_duplicates"] is not None:
         overall.append(("near duplicates", f"{summary['near_duplicates']:,}"))
@@ -108,7 +114,8 @@ def explanations_text(
     columns: Sequence[str], batches: Iterable[list[Row]], colour: bool
 ) -> Iterator[str]:
     """Yield a paragraph per label of each text: the answer, marked text and contributions."""
-    kept_columns, number = columns[: columns.index("prediction")], 0
+    kept_columns = columns[: columns.index("prediction")]
+    number = 0
     for rows in batches:
         paragraphs = []
         for row in rows:
@@ -136,21 +143,33 @@ def coverage_text(summary: dict[str, Any], asked: Collection[float] = ()) -> str
     return "With predict --min-confidence\n" + aligned(lines, "  ")
 
 
+def _without_terms_text(summary: Summary) -> str:
+    estimate = summary["estimate"]
+    rows = "training texts"
+    if estimate:
+        rows = "held-out texts" if estimate["folds"] else "test rows"
+    return f"{(estimate or summary)['without_terms']:.1%} of the {rows} have none of the terms.\n"
+
+
 def _curve_text(summary: Summary) -> str:
-    curve, lines = summary["curve"], [("terms", "macro-F1", "")]
-    rows: list[Row] = [
-        (p["terms"], p["macro_f1"], "#" * round(_BAR * p["macro_f1"]) + " chosen" * p["chosen"])
-        for p in curve
-    ]
+    curve = summary["curve"]
     chosen = next(point for point in curve if point["chosen"])
     best = max(curve, key=lambda point: point["macro_f1"])
-    text = "Validated score by number of terms\n" + aligned([*lines, *rows], "  ")
-    if (loss := best["macro_f1"] - chosen["macro_f1"]) >= 0.0005 and best["terms"] > chosen[
-        "terms"
-    ]:
+    rows: list[Row] = [("terms", "macro-F1", "")]
+    for point in curve:
+        note = "#" * round(_BAR * point["macro_f1"])
+        looks_as_good = round(point["macro_f1"], 3) >= round(chosen["macro_f1"], 3)
+        if point["chosen"]:
+            note += " chosen"
+        elif point["terms"] < chosen["terms"] and (looks_as_good or point["objection"] != _LOWER):
+            note += f" but {point['objection']}"
+        rows.append((point["terms"], point["macro_f1"], note))
+    text = "Validated score by number of terms\n" + aligned(rows, "  ")
+    loss = best["macro_f1"] - chosen["macro_f1"]
+    if loss >= 0.0005 and best["terms"] > chosen["terms"]:
         text += f"  The chosen size gives up {loss:.3f} against {best['terms']:,} terms.\n"
-    if summary["terms"] < chosen["terms"]:
-        text += f"  There was room for {summary['terms']:,}.\n"
+    if summary["terms"] < 0.98 * chosen["terms"]:
+        text += f"  The model has {summary['terms']:,} of them.\n"
     return text
 
 
@@ -158,20 +177,53 @@ def _estimate_text(summary: Summary) -> str:
     estimate = summary["estimate"]
     if estimate is None:
         return f"No estimate: {summary['why_no_estimate']}.\n"
-    rows, folds = counted(estimate["rows"], "row"), estimate["folds"]
-    where = f"{rows} held out, in {folds} of 5 folds" if folds else f"the {rows} marked for testing"
-    names = ["accuracy", "macro_f1", *["micro_f1"] * summary["multilabel"]]
-    lines = [
+    names = ["accuracy", "macro_f1"]
+    intervals = ["{:.3f}–{:.3f}".format(*estimate[f"{name}_interval"]) for name in names]
+    if summary["multilabel"]:
+        names.append("micro_f1")
+        intervals.append("")
+    lines: list[Row] = [
         ("", *(name.replace("_f1", "-F1") for name in names)),
         ("this model", *(estimate[name] for name in names)),
-        (
-            "95% interval",
-            *("{:.3f}–{:.3f}".format(*estimate[f"{n}_interval"]) for n in names[:2]),
-            *[""] * len(names[2:]),
-        ),
+        ("95% interval", *intervals),
         ("majority class", *(estimate["majority"][name] for name in names)),
     ]
-    return f"Estimate on {where}\n" + aligned(list(lines), "  ")
+    text = f"Estimate on {_estimated_on(summary)}\n" + aligned(lines, "  ")
+    if repeats := estimate["repeats"]:
+        text += wrapped(
+            f"That is for new texts. {repeats['share']:.0%} of the rows repeat another, and on "
+            f"such repeats accuracy is {repeats['accuracy']:.3f} and macro-F1 "
+            f"{repeats['macro_f1']:.3f}.",
+            "  ",
+        )
+    if estimate["periods"]:
+        text += "\nEach period, from the rows before it\n" + _periods_text(estimate["periods"])
+    if summary["why_not_in_time"]:
+        column = summary["time_column"]
+        dates = f"The dates in {printable(repr(column))}" if column else "The dates"
+        text += wrapped(f"{dates} are not used: {summary['why_not_in_time']}.", "  ")
+    return text
+
+
+def _estimated_on(summary: Summary) -> str:
+    estimate = summary["estimate"]
+    rows = counted(estimate["rows"], "row")
+    if estimate["periods"]:
+        column = printable(repr(summary["time_column"] or "date"))
+        return f"the newest {rows} by {column}; --no-time uses folds instead"
+    if estimate["folds"]:
+        return f"{rows} held out, in {estimate['folds']} of 5 folds"
+    return f"the {rows} marked for testing"
+
+
+def _periods_text(periods: list[Summary]) -> str:
+    names = ["start", "end", "rows", "accuracy"]
+    if "macro_f1" in periods[0]:
+        names.append("macro_f1")
+    elif any(period["answered"] < 1 for period in periods):
+        names.append("answered")
+    heading = tuple(name.replace("_f1", "-F1") for name in names)
+    return aligned([heading, *(tuple(each[name] for name in names) for each in periods)], "  ")
 
 
 def _teaching_text(teaching: Summary) -> str:

@@ -71,6 +71,8 @@ class Method(Generic[Options]):
     sets_own_size: bool = False
     screens: bool = False  # it needs only a pool of the candidates, none of them from a single text
     word_parts: bool = False  # its candidates include word parts, phrases and symbols
+    # It may validate, and so needs the groups of near duplicates, which take long to find.
+    holds_rows_out: bool = True
 
 
 Options_co = TypeVar("Options_co", bound=msgspec.Struct, covariant=True)

@@ -53,7 +53,8 @@ class FilterMethod(Method[Options]):
 
 
 def _unpickled(fields: dict[str, Any]) -> FilterMethod[Any]:
-    return FilterMethod(**fields | {"options": type(fields["options"])})
+    options: Any = type(fields["options"])
+    return FilterMethod(**fields | {"options": options})
 
 
 def task_table(task: Task) -> CountTable:
@@ -139,6 +140,7 @@ def filter_method(entry: Filter, combine: Combine | None = None) -> FilterMethod
         partial(_select, entry),
         options,
         nested=combine != "igfss",
+        holds_rows_out=False,
         definition=entry.definition,
         over_classes=combine or default,
         unconfirmed=entry.unconfirmed,

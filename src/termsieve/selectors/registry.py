@@ -87,7 +87,14 @@ class PrunedOptions(MrfOptions, frozen=True):
 
 
 _NONE = Method(
-    "none", "Keep every term, whatever k is", "", _keep_all, NoOptions, False, sets_own_size=True
+    "none",
+    "Keep every term, whatever k is",
+    "",
+    _keep_all,
+    NoOptions,
+    False,
+    sets_own_size=True,
+    holds_rows_out=False,
 )
 _MRF_PRUNED = replace(
     filter_method(FILTERS["mrf"]),

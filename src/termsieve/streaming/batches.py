@@ -1,6 +1,6 @@
 """Labelled texts in batches, from files, columns or Dask, and map-reduce passes over them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from threading import Event, Lock
@@ -17,25 +17,30 @@ from termsieve.reading import Batch, Source
 from termsieve.streaming.cluster import Cluster, shards_of
 from termsieve.support.arrays import Array, ArrowArray, is_dask
 from termsieve.support.arrow import is_list, numbers, strings, to_numpy
+from termsieve.support.dates import as_times
 from termsieve.support.errors import InputError
 from termsieve.support.hashing import hash_column
 from termsieve.support.memory import MemoryBudget
 from termsieve.support.parallel import even_ranges, parallel_map, stage
-from termsieve.text.inputs import as_texts
+from termsieve.text.field_columns import field_column
+from termsieve.text.inputs import as_texts, with_fields
 
 NO_GROUP = 0
 _MOST_ROWS = 1 << 16
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_FIELD = "field:"  # before a field's name, in the frame that Dask partitions
 
 
 @dataclass(frozen=True)
 class LabelledBatch:
     """One batch of texts with their labels."""
 
-    texts: ArrowArray  # of the rows that have a label, as is all else but `unlabelled`
+    texts: ArrowArray  # with any fields; of the labelled rows, as is all else but `unlabelled`
     targets: Targets  # which may know only this batch's classes
     groups: Array  # a hash of each row's group
     is_test: Array | None
     unlabelled: ArrowArray
+    times: Array | None = None
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -46,7 +51,9 @@ class LabelledBatch:
         has_label = to_numpy(batch.labels.is_valid()) > 0
         soft = soft_labels_of(batch)
         targets = encode_soft(soft)[0] if soft else encode_column(batch.labels.drop_null())
-        return _labelled(batch.texts, targets, has_label, _hashed(batch.groups), batch.is_test)
+        texts = with_fields(batch.texts, batch.fields).to_arrow() if batch.fields else batch.texts
+        groups = _hashed(batch.groups)
+        return _labelled(texts, targets, has_label, groups, batch.is_test, batch.times)
 
     @property
     def sizes(self) -> Array:
@@ -56,11 +63,19 @@ class LabelledBatch:
         if mask.all():
             return self
         rows = np.flatnonzero(mask)
-        texts, is_test = self.texts.take(numbers(rows)), self.is_test
-        is_test = None if is_test is None else is_test[rows]
         return LabelledBatch(
-            texts, self.targets.take(rows), self.groups[rows], is_test, self.unlabelled
+            self.texts.take(numbers(rows)),
+            self.targets.take(rows),
+            self.groups[rows],
+            _part(self.is_test, rows),
+            self.unlabelled,
+            _part(self.times, rows),
         )
+
+    def keys(self, seed: int) -> Array:
+        """Return a hash of each row's text and, if it has one, its date."""
+        keys = hash_column(self.texts, seed)
+        return keys if self.times is None else keys + self.times.view(np.uint64) * _MIXER
 
     def side(self, test: bool) -> "LabelledBatch":
         """Return the test or the training rows. Without a split column, every row is both."""
@@ -79,14 +94,11 @@ def soft_labels_of(batch: Batch) -> SoftLabels | None:
 def file_rows(batches: Callable[[], Iterator[Batch]], most_bytes: int) -> Iterator[LabelledBatch]:
     for batch in batches():
         for start, stop in _ranges(as_texts(batch.texts).offsets, most_bytes):
-            columns = batch.texts, batch.labels, batch.is_test, batch.groups
-            texts, labels, is_test, groups = (c if c is None else c[start:stop] for c in columns)
-            shares = batch.shares and batch.shares._replace(values=batch.shares.values[start:stop])
-            yield LabelledBatch.of(Batch(texts, labels, is_test, groups, {}, shares))
+            yield LabelledBatch.of(batch.part(start, stop))
 
 
 def column_rows(
-    texts: Any, labels: Any, weights: Any, groups: Any, most_bytes: int
+    texts: Any, labels: Any, weights: Any, groups: Any, times: Any, most_bytes: int
 ) -> Iterator[LabelledBatch]:
     """Cut the arguments of `TermClassifier.fit` into batches."""
     texts = as_texts(texts)
@@ -96,12 +108,20 @@ def column_rows(
     if groups is not None:
         values = group_values(groups, len(texts))
         groups = _hashed(strings(["" if value is None else str(value) for value in values]))
+    times = None if times is None else as_times(times)
     before = np.append(0, has_label.cumsum())
     for start, stop in _ranges(texts.offsets, most_bytes):
         own = targets.take(np.arange(before[start], before[stop]))
-        column, related = texts.rows(start, stop).to_arrow(), groups
-        related = None if related is None else related[start:stop]
-        yield _labelled(column, own, has_label[start:stop], related, None).where(own.weights > 0)
+        column = texts.rows(start, stop).to_arrow()
+        part = slice(start, stop)
+        batch = _labelled(
+            column, own, has_label[part], _part(groups, part), None, _part(times, part)
+        )
+        yield batch.where(own.weights > 0)
+
+
+def _part(column: Array | None, rows: Array | slice) -> Array | None:
+    return None if column is None else column[rows]
 
 
 def _ranges(offsets: Array, most_bytes: int) -> list[tuple[int, int]]:
@@ -116,14 +136,20 @@ def _hashed(groups: ArrowArray | None) -> Array | None:
 
 
 def _labelled(
-    texts: ArrowArray, targets: Targets, mask: Array, groups: Array | None, is_test: Array | None
+    texts: ArrowArray,
+    targets: Targets,
+    mask: Array,
+    groups: Array | None,
+    is_test: Array | None,
+    times: Array | None,
 ) -> LabelledBatch:
     groups = np.full(len(targets), NO_GROUP, np.uint64) if groups is None else groups[mask]
-    is_test = None if is_test is None else is_test[mask]
+    is_test = _part(is_test, mask)
+    times = _part(times, mask)
     if mask.all():
-        return LabelledBatch(texts, targets, groups, is_test, pa.nulls(0, texts.type))
+        return LabelledBatch(texts, targets, groups, is_test, pa.nulls(0, texts.type), times)
     kept, others = (texts.take(numbers(np.flatnonzero(each))) for each in (mask, ~mask))
-    return LabelledBatch(kept, targets, groups, is_test, others)
+    return LabelledBatch(kept, targets, groups, is_test, others, times)
 
 
 class Summary(Protocol):
@@ -139,7 +165,7 @@ class Summary(Protocol):
 Kind = TypeVar("Kind", bound=Summary)
 Shard = Callable[[], Iterator[LabelledBatch]]
 
-_COLUMNS = "texts", "labels", "weights", "groups"
+_COLUMNS = "texts", "labels", "weights", "groups", "times"
 
 
 class Accumulator(Generic[Kind]):
@@ -198,8 +224,14 @@ class Batches:
         return cls(shards, budget, cluster)
 
     @classmethod
-    def of_columns(cls, columns: Sequence[Any], budget: MemoryBudget) -> "Batches":
-        """Make batches of texts, labels, weights and groups. The last two may be None."""
+    def of_columns(
+        cls, columns: Sequence[Any], budget: MemoryBudget, fields: Mapping[str, Any] | None = None
+    ) -> "Batches":
+        """Make batches of texts, labels, and any of weights, groups and times, in that order.
+
+        `fields` are further Dask columns. In memory, the texts carry their own.
+        """
+        columns = [*columns, *[None] * (len(_COLUMNS) - len(columns))]
         if not is_dask(columns[0]):
             return cls([_column_shard(budget, *columns)], budget)
         import dask
@@ -218,6 +250,7 @@ class Batches:
             ) from None
         # As one frame, or Dask might partition each column in a way of its own.
         named = {n: c for n, c in zip(_COLUMNS, columns, strict=True) if c is not None}
+        named |= {_FIELD + name: column for name, column in (fields or {}).items()}
         frame = named.pop("texts").to_frame("texts").assign(**named)
         shards = [dask.delayed(_frame_shard)(budget, part) for part in frame.to_delayed()]
         return cls(shards, budget, Cluster(client))
@@ -282,12 +315,21 @@ class Batches:
 
 
 def _column_shard(budget: MemoryBudget, *columns: Any) -> Shard:
-    texts, labels, weights, groups = columns
-    return partial(column_rows, texts, labels, weights, groups, budget.batch_bytes)
+    texts, labels, weights, groups, times = columns
+    return partial(column_rows, texts, labels, weights, groups, times, budget.batch_bytes)
 
 
 def _frame_shard(budget: MemoryBudget, frame: Any) -> Shard:
-    return _column_shard(budget, *map(frame.get, _COLUMNS)) if len(frame) else partial(iter, ())
+    if len(frame) == 0:
+        return partial(iter, ())
+    # The type decides what kind a field is, so that every partition has the same.
+    fields = {
+        name.removeprefix(_FIELD): field_column(name, frame[name], frame[name].dtype.kind in "iuf")
+        for name in frame.columns
+        if name.startswith(_FIELD)
+    }
+    texts, *others = map(frame.get, _COLUMNS)
+    return _column_shard(budget, with_fields(texts, fields), *others)
 
 
 def reduce_shard(summarise: Callable[[LabelledBatch], Kind | None], shard: Shard) -> Kind | None:

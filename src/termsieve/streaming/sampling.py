@@ -46,7 +46,7 @@ class ClassCounts:
         rows = batch.side(test=False)
         labels, cells = rows.targets.classes.tolist(), rows.targets.membership.tocoo()
         lowest = np.full(len(labels), 2**64 - 1, np.uint64)
-        np.minimum.at(lowest, cells.col, hash_column(rows.texts, seed)[cells.row])
+        np.minimum.at(lowest, cells.col, rows.keys(seed)[cells.row])
         counts, weights, hashes = (
             dict(zip(labels, values.tolist(), strict=True))
             for values in (np.bincount(cells.col), rows.targets.class_sizes, lowest)
@@ -91,7 +91,7 @@ class Sampling:
     ) -> "Sample | None":
         """Sample a batch's training rows. With `count`, keep their counts, not their texts."""
         rows = batch.side(test=False)
-        keys = hash_column(rows.texts, self.seed)
+        keys = rows.keys(self.seed)
         priorities = keys / 2.0**64 * self.priority_factors(rows.targets)
         firsts = np.array([*self.class_counts.lowest.values()], np.uint64)
         priorities[np.isin(keys, firsts, kind="sort")] = 0  # NumPy 2.0's table overflows
@@ -102,7 +102,7 @@ class Sampling:
         rows = rows.where(wanted)
         contents = count(as_texts(rows.texts)) if count else rows.texts
         own = keys[wanted], priorities[wanted], rows.groups, rows.targets
-        return Sample(self, contents, *own, self.below)
+        return Sample(self, contents, *own, self.below, rows.times)
 
     def priority_factors(self, targets: Targets) -> Array:
         """Return the factor on each row's priority: the smallest among its classes."""
@@ -121,11 +121,12 @@ class Sample:
 
     sampling: Sampling
     contents: Any  # Arrow strings, or a matrix of counts
-    keys: Array  # the hashes of the texts
+    keys: Array  # the hashes of the texts and their dates
     priorities: Array
     groups: Array
     targets: Targets
     limit: float  # it has every row of a lower priority, and no other
+    times: Array | None = None
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -162,7 +163,10 @@ class Sample:
             rows = rows[priorities[rows] < limit]
         targets = replace(targets.take(rows), weights=weights[: len(rows)])
         contents = _taken([each.contents for each in summaries], rows)
-        return cls(sampling, contents, keys[rows], priorities[rows], groups[rows], targets, limit)
+        dated = [each.times for each in summaries if each.times is not None]
+        times = np.concatenate(dated)[rows] if dated else None
+        own = keys[rows], priorities[rows], groups[rows], targets
+        return cls(sampling, contents, *own, limit, times)
 
     def weighted(self) -> Targets:
         """Return the labels, with weights that restore each class's share of all rows."""

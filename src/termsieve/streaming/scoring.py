@@ -10,7 +10,7 @@ import numpy as np
 
 from termsieve.counts.targets import Targets
 from termsieve.model.decisions import Coverage
-from termsieve.model.model import Model
+from termsieve.model.model import Model, decide_with_probabilities
 from termsieve.model.scoring import Matches
 from termsieve.streaming.batches import NO_GROUP, Batches, LabelledBatch
 from termsieve.streaming.sampling import Sample
@@ -40,14 +40,19 @@ class Scores:
     held_out: HeldOutScores
     labels: frozenset[Any]  # as the data spells them
     answered: Array  # for each threshold: rows with an answer, and those with the right one
+    by_day: dict[np.datetime64, Array]  # rows, answered rows and right rows
     size = 0
 
     @classmethod
     def merged(cls, summaries: Sequence["Scores"]) -> "Scores":
+        by_day: dict[np.datetime64, Array] = {}
+        for day, sums in (pair for each in summaries for pair in each.by_day.items()):
+            by_day[day] = by_day.get(day, 0) + sums
         return cls(
             reduce(operator.add, (each.held_out for each in summaries)),
             frozenset().union(*(each.labels for each in summaries)),
             np.sum([each.answered for each in summaries], axis=0),
+            by_day,
         )
 
     def coverage(self, thresholds: Sequence[float]) -> list[Coverage]:
@@ -76,19 +81,27 @@ class Scorer:
     def _score(self, rows: LabelledBatch) -> Scores:
         model = self.model
         truth = rows.targets
-        decisions, probabilities = model.decide_with_probabilities(as_texts(rows.texts), 0)
+        texts = as_texts(rows.texts)
+        decisions, probabilities = decide_with_probabilities(model, texts, 0)
         points = Matches.of(truth, decisions, model.classes_).coverage(self.thresholds)
         answered = [(p.answered, round((p.accuracy or 0) * p.answered)) for p in points]
 
         def origin(row: int) -> Origin:
-            text = rows.texts[row].as_py()
-            return Origin(text, None, text, model)
+            return Origin.of(texts, row, None, None, model)
 
         decisions = decisions.withhold(model.contents.rule.min_confidence)
         matches = Matches.of(truth, decisions, model.classes_)
         majority = majority_matches(truth, self.training or truth).counts()
         held_out = HeldOutScores.of(matches, probabilities, majority, origin)
-        return Scores(held_out, frozenset(truth.classes.tolist()), np.array(answered))
+        by_day = {} if rows.times is None else _by_day(rows.times, matches)
+        return Scores(held_out, frozenset(truth.classes.tolist()), np.array(answered), by_day)
+
+
+def _by_day(times: Array, matches: Matches) -> dict[np.datetime64, Array]:
+    days, places = np.unique(times.astype("datetime64[D]"), return_inverse=True)
+    marks = np.ones(len(times)), ~matches.decisions.unanswered(), matches.is_right
+    sums = np.column_stack([np.bincount(places, each, len(days)) for each in marks])
+    return {day: own for day, own in zip(days, sums, strict=True) if not np.isnat(day)}
 
 
 @dataclass(frozen=True)
@@ -132,7 +145,8 @@ class _Marks:
 
     @classmethod
     def of_test_rows(cls, keys: Array, batch: LabelledBatch) -> "_Marks":
-        return cls(np.isin(keys, hash_column(batch.side(test=True).texts, 0), kind="sort"))
+        texts = as_texts(batch.side(test=True).texts).encoded().to_arrow()
+        return cls(np.isin(keys, hash_column(texts, 0), kind="sort"))
 
     @classmethod
     def merged(cls, summaries: Sequence["_Marks"]) -> "_Marks":
@@ -141,5 +155,5 @@ class _Marks:
 
 def _shared(keys: Array, groups: Array, seed: int, batch: LabelledBatch) -> Total:
     rows = batch.side(test=True)
-    seen = np.isin(hash_column(rows.texts, seed), keys) | np.isin(rows.groups, groups)
+    seen = np.isin(rows.keys(seed), keys) | np.isin(rows.groups, groups)
     return Total(int(seen.sum()))

@@ -67,7 +67,10 @@ class SampledData(TrainingData):
         targets.require_two_classes()
         rows = np.arange(len(sample))
         groups = sample.group_values()
-        dataset = dataset_of(sample.contents, targets, rows, settings.preparation, groups)
+        preparation = settings.starting_preparation()
+        finds = settings.finds_identifiers
+        dataset = dataset_of(sample.contents, targets, rows, preparation, groups, finds)
+        dataset = replace(dataset, times=sample.times, merged=sample.targets.weights.clip(1))
         if np.isfinite(sample.limit) or len(sample) < totals.rows:
             use = (
                 "validation uses"
@@ -87,7 +90,7 @@ class SampledData(TrainingData):
         self.batches = batches
         self.totals = totals
         self._sample = sample
-        self._tokenizer = Tokenizer(settings.preparation)
+        self._tokenizer = Tokenizer(dataset.preparation)
 
     def row_counts(self) -> tuple[int, Array]:
         classes = self.dataset.targets.classes.tolist()

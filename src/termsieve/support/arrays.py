@@ -21,9 +21,11 @@ def is_missing(value: object) -> bool:
 
 def significant(values: Array, digits: int) -> Array:
     """Round to `digits` significant digits, so a model holds only what its file stores."""
-    with np.errstate(divide="ignore"):
+    with np.errstate(divide="ignore", invalid="ignore"):
         places = np.clip(digits - 1 - np.floor(np.log10(np.abs(values))), 0, 12)
-    return np.asarray(np.rint(values * 10**places) / 10**places + 0.0)
+        powers = 10 ** np.arange(13, dtype=places.dtype)  # looking up is quicker than raising
+        scale = powers.take(places.astype(np.intp), mode="clip")
+    return np.asarray(np.rint(values * scale) / scale + 0.0)
 
 
 class SparseRows(NamedTuple):

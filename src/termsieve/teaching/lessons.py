@@ -57,7 +57,9 @@ class Lessons:
         corpus, targets = corpus_of(texts, self.settings.preparation), _joined(labels, taught)
         every = np.arange(len(texts))
         groups = Grouping(duplicates)
-        lessons = Dataset(corpus, targets, groups, groups, every, as_texts(texts))
+        lessons = Dataset(
+            corpus, targets, groups, groups, every, as_texts(texts), self.settings.preparation
+        )
         return TrainingData(lessons, self.about)
 
 

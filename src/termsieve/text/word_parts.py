@@ -13,6 +13,8 @@ from termsieve.text.strings import Spans, StringArray, StringIndex, TokenIds
 
 _PREFIXES = PartLengths(shortest=4, longest=0, longest_prefix=14)
 _ALL_PARTS = PartLengths(shortest=4, longest=6, longest_prefix=10)
+
+_CHARACTER_NGRAMS = PartLengths(shortest=1, longest=5, longest_prefix=8)
 # Hebrew to Thaana, Ethiopic, and Hangul, as ranges of code points.
 _AFFIXING_SCRIPTS = np.array([0x590, 0x780, 0x1200, 0x13A0, 0xAC00, 0xD7B0])
 _LONGEST_CUT = 48  # bytes; a longer word is no word of those languages
@@ -25,26 +27,31 @@ _FAMILY = 0.5  # of a stem's texts must come from its own forms
 _COMPOUNDING, _COMMON_WORDS = 0.04, 4000
 
 
-def find_parts(words: StringArray, documents: Array) -> tuple[StringArray, Array, Matrix]:
+def find_parts(
+    words: StringArray, documents: Array, every: bool = False
+) -> tuple[StringArray, Array, Matrix]:
     """Return the parts, a mask of those that start a word, and the words × parts counts.
 
-    `documents` is the number of texts that have each word. Longer parts come first.
+    `documents` is the number of texts that have each word. Longer parts come first. With `every`,
+    all short character n-grams are parts, in any script.
     """
     is_cut = np.searchsorted(_AFFIXING_SCRIPTS, words.initials(), "right") % 2 == 1
-    if compound_share(words, documents) >= _COMPOUNDING:
+    if every or compound_share(words, documents) >= _COMPOUNDING:
         is_cut[:] = True
     is_cut &= np.diff(words.offsets) <= _LONGEST_CUT
     index, sides = StringIndex(), (np.flatnonzero(~is_cut), np.flatnonzero(is_cut))
     prefixes, stems = _prefixes(words.take(sides[0]), documents[sides[0]], index)
     prefix_count = index.size
-    batches = cut_in_batches(words.take(sides[1]), _ALL_PARTS)
+    batches = cut_in_batches(words.take(sides[1]), _CHARACTER_NGRAMS if every else _ALL_PARTS)
     others = TokenIds.join([TokenIds(index.add(spans), offsets) for spans, offsets in batches])
     parts = StringArray.known_to(index)
     # A part of a single word says no more than that word.
     wanted = np.bincount(others.numbers, minlength=len(parts)) > 1
     wanted[:prefix_count] |= stems
     has_digits, is_pattern = _digit_patterns(parts)
-    kept = np.flatnonzero(np.where(has_digits, is_pattern, wanted))
+    kept = np.flatnonzero(
+        wanted | is_pattern & has_digits if every else np.where(has_digits, is_pattern, wanted)
+    )
     kept = kept[np.argsort(-np.diff(parts.offsets)[kept], kind="stable")]
     parts = parts.take(kept)
     numbers = np.full(index.size, -1, np.int32)

@@ -6,7 +6,8 @@ import numpy as np
 
 from termsieve.support.arrays import Array
 from termsieve.support.errors import InputError
-from termsieve.text.inputs import as_texts
+from termsieve.text.fields import field_word
+from termsieve.text.inputs import BREAK, as_texts
 from termsieve.text.ngrams import DIGIT
 from termsieve.text.settings import Preparation
 from termsieve.text.strings import StringArray, StringIndex
@@ -20,6 +21,12 @@ def banned_columns(
     """Return a mask of the terms that a banned word matches: itself, its phrases, its parts."""
     words, parts = [], {}
     for entry in entries:
+        if value := field_word(entry, tokenizer.fields):
+            words.append(value)
+            continue
+        # A name that is banned from the texts must not come back as a category.
+        values = (field_word(f"{field.name}={entry}", [field]) for field in tokenizer.fields)
+        words += filter(None, values)
         name, kind = _typed(entry, tokenizer)
         if kind == "part":
             parts[name] = kind
@@ -48,11 +55,14 @@ def idle_bans(words: StringArray, entries: Sequence[str], preparation: Preparati
 def forced_terms(entries: Sequence[str], tokenizer: Tokenizer) -> Vocabulary:
     """Return the terms that the user typed, each once."""
     terms = dict.fromkeys(_typed(entry, tokenizer) for entry in entries)
-    return Vocabulary.of([name for name, _ in terms], [kind for _, kind in terms])
+    names = [name for name, _ in terms]
+    return Vocabulary.of(names, [kind for _, kind in terms], tokenizer.fields)
 
 
 def _typed(entry: str, tokenizer: Tokenizer) -> tuple[str, TermKind]:
     """Read a typed term: a word or phrase, prepared as texts are, or a part such as refund*."""
+    if value := field_word(entry, tokenizer.fields):
+        return value.replace(BREAK, ""), "field"
     entry = entry.strip()
     core = entry.strip("*")
     is_part = bool(core) and " " not in entry and (core != entry or 2 * DIGIT in entry)

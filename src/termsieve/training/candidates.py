@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import scipy.sparse as sp
 
-from termsieve.counts.matrices import in_several_groups, submatrix
+from termsieve.counts.matrices import submatrix
 from termsieve.counts.table import CountTable, count_table
 from termsieve.counts.targets import Targets
 from termsieve.selectors.registry import table_selector
@@ -18,12 +18,14 @@ from termsieve.support.parallel import parallel_map
 from termsieve.text.corpus import Corpus
 from termsieve.text.counting import TermLimits, count_terms
 from termsieve.text.inputs import BREAK
+from termsieve.text.names import Look
 from termsieve.text.strings import TokenIds
 from termsieve.text.tokenizer import Tokenizer
 from termsieve.text.vocabulary import Expansion, Vocabulary, tally
 from termsieve.text.word_parts import find_parts
 from termsieve.training.ban_force import banned_columns, forced_terms
 from termsieve.training.data import Dataset
+from termsieve.training.privacy import admitted, looks_of_terms
 from termsieve.training.settings import TrainSettings
 
 # A part or a phrase must gain this much more than a whole word to be taken in its place.
@@ -42,7 +44,8 @@ class Candidates:
     preference: Array | None = None
     forced: int = 0  # so many of the first terms are kept whatever the method finds
     table: CountTable | None = None  # terms by classes, which is all that a filter reads
-    private: Array | None = None  # marks the terms of a single text, which a class needed
+    private: Array | None = None  # marks the rare words that a text or a small class needed
+    looks: Array | None = None  # each term's `Look`, until the private ones are left out
 
     def take(self, columns: Array) -> "Candidates":
         """Return these columns of the matrix, and their terms."""
@@ -89,17 +92,27 @@ class SharedCounts:
 def candidate_key(settings: TrainSettings) -> Hashable:
     """Return what, of the settings, decides the candidates."""
     screens = settings.method.screens
-    return settings.limits, settings.word_parts, screens, settings.ban, settings.force
+    parts = settings.word_parts, settings.character_ngrams
+    return settings.limits, parts, screens, settings.ban, settings.force
 
 
 def count_candidates(dataset: Dataset, settings: TrainSettings) -> Candidates:
     """Count every candidate. No label is looked at, so the folds of a dataset can share this."""
-    corpus, limits = dataset.corpus, settings.limits
-    if settings.word_parts:
-        return _with_parts_and_phrases(corpus, *limits.ngram_range)
+    limits = settings.limits
     if settings.method.screens or dataset.rows_per_weight is not None:  # limits come afterwards
         limits = TermLimits(limits.ngram_range)
-    return Candidates(*count_terms(corpus, limits, None))
+    if settings.word_parts:
+        found = _with_parts_and_phrases(
+            dataset.corpus, *limits.ngram_range, settings.character_ngrams
+        )
+    else:
+        found = Candidates(*count_terms(dataset.corpus, limits, None))
+    if settings.rare_terms:
+        return found
+    looks = looks_of_terms(found.vocabulary, dataset)
+    if settings.character_ngrams:  # so few letters name nobody
+        looks[found.vocabulary.is_part] = Look.ORDINARY
+    return replace(found, looks=looks)
 
 
 def narrowed(
@@ -191,13 +204,13 @@ def _pool(
     allowed = (documents > 0) & _within_limits(matrix, dataset, rows, settings)
     preference = np.ones(len(allowed)) if everything.preference is None else everything.preference
     is_private = np.zeros(len(allowed), bool)
-    if not settings.single_text_terms:
-        is_private = ~in_several_groups(matrix, rows, dataset.duplicates)
-        lacking = _lacks_terms(table, allowed & ~is_private)
-        if len(rows) < matrix.shape[0]:  # a fold may leave a class one text, where it has two
-            lacking |= np.bincount(targets.membership.indices, minlength=len(lacking)) == 1
-        needed = by_class[np.flatnonzero(lacking)].sum(axis=0) > 0
-        allowed &= ~is_private | (needed & (preference == WORD))
+    if everything.looks is not None:
+        terms = everything.vocabulary
+        is_word = ~terms.is_part & (np.diff(terms.terms.pieces()[1]) == 1)
+        public, is_private = admitted(terms, matrix, everything.looks, is_word, dataset, rows)
+        # Among small classes, words meet by chance; a phrase must come twice in one class.
+        is_twice = np.bincount(by_class.indices, by_class.data > 1, len(allowed)) > 0
+        allowed &= public & (is_word | terms.is_part | is_twice)
     size = pool_size(k, len(targets.classes))
     kept = screen(by_class, documents, targets.class_sizes, table.n, preference * allowed, size)
     vocabulary, pool = everything.vocabulary.take(kept), submatrix(matrix, rows, kept)
@@ -220,21 +233,12 @@ def _within_limits(matrix: Matrix, dataset: Dataset, rows: Array, settings: Trai
     return settings.limits.mask(np.rint(texts @ matrix.astype(bool)), total)
 
 
-def _lacks_terms(table: CountTable, allowed: Array) -> Array:
-    """Mark the classes for which no allowed term speaks."""
-    sizes = table.class_sizes
-    cells = table.documents.rows[: len(sizes)].tocoo()
-    share = cells.data / table.documents.total[cells.col]  # of the term's texts
-    is_frequent = (share > sizes[cells.row] / table.n) & ((cells.data >= 2) | (share >= 0.5))
-    return np.asarray(np.bincount(cells.row, is_frequent & allowed[cells.col], len(sizes)) == 0)
-
-
-def _with_parts_and_phrases(corpus: Corpus, shortest: int, longest: int) -> Candidates:
+def _with_parts_and_phrases(corpus: Corpus, shortest: int, longest: int, every: bool) -> Candidates:
     """Count words, their parts and phrases. Of terms that always come together, one stays."""
     salt = np.random.default_rng(0).integers(1, 2**40, len(corpus))
 
     def words_and_parts() -> Candidates:
-        return _words_and_parts(corpus, salt)
+        return _words_and_parts(corpus, salt, every)
 
     def phrases() -> Candidates:
         vocabulary, matrix = count_terms(corpus, TermLimits((max(shortest, 2), longest), 2), None)
@@ -255,10 +259,10 @@ def _with_parts_and_phrases(corpus: Corpus, shortest: int, longest: int) -> Cand
     )
 
 
-def _words_and_parts(corpus: Corpus, salt: Array) -> Candidates:
+def _words_and_parts(corpus: Corpus, salt: Array, every: bool) -> Candidates:
     words, matrix = count_terms(corpus, TermLimits(), None)
     documents, marks = np.bincount(matrix.indices, minlength=len(words)), salt @ matrix
-    parts, is_prefix, occurrences = find_parts(words.terms, documents)
+    parts, is_prefix, occurrences = find_parts(words.terms, documents, every)
     texts = documents @ occurrences
     # Of parts that say the same, the longest prefix stays, and none that a single word equals.
     order = np.argsort(~is_prefix, kind="stable")

@@ -10,18 +10,20 @@ import numpy as np
 
 from termsieve.classifiers.calibration import Calibration, log_odds
 from termsieve.counts.matrices import with_values
-from termsieve.counts.table import count_table
+from termsieve.counts.table import CountTable, count_table
 from termsieve.counts.targets import Targets
 from termsieve.linear.schemes import SCHEMES
 from termsieve.model.contents import ModelData
 from termsieve.model.decisions import DecisionRule
-from termsieve.model.linear import AnyLinear
+from termsieve.model.linear import AnyLinear, SparseLinear, nonzero_rows
 from termsieve.model.model import Model
 from termsieve.support.arrays import Array, SparseRows, significant
 from termsieve.support.errors import InputError
 from termsieve.support.parallel import stage
 from termsieve.training.settings import TrainSettings
 from termsieve.training.trainer import SelectedTerms, TrainingData
+
+_TINY_CLASS, _USUAL_PENALTY = 5, 0.1
 
 
 @dataclass(frozen=True)
@@ -60,22 +62,38 @@ def fit_classifier(
     start = perf_counter()
     targets = task.targets
     with stage("Fitting the classifier"):
-        weighting = SCHEMES[settings.weighting](count_table(task.matrix, targets))
+        table = count_table(task.matrix, targets)
+        weighting = SCHEMES[settings.weighting](table)
         features = with_values(task.matrix, weighting.apply(SparseRows.of(task.matrix)).values)
         if factors is not None:
             by_row = factors if len(factors) == 1 else factors[targets.codes]
             targets = replace(targets, weights=targets.weights * by_row)
-        targets = with_class_weights(targets, settings)
+        targets = _lifting_tiny_classes(with_class_weights(targets, settings), table, settings)
         weighted = replace(task, matrix=features, targets=targets)
         predictor = settings.classifier.fit(weighted, settings.classifier_options)
     about = msgspec.structs.replace(
         data.metadata, method=settings.method.name, classifier=settings.classifier.name
     )
-    rule = decision_rule(targets, settings, Adjustment().class_weight_exponent)
+    rule = decision_rule(task.targets, settings, Adjustment().class_weight_exponent)
     contents = ModelData(
         settings.preparation, terms.vocabulary, weighting, predictor, targets.classes, rule, about
     )
     return Fitted(Model(contents), terms, len(targets), perf_counter() - start)
+
+
+def _lifting_tiny_classes(targets: Targets, table: CountTable, settings: TrainSettings) -> Targets:
+    """Weight a tiny class that has terms of its own, so that they can outweigh its bias."""
+    is_default = settings.method.screens and settings.classifier.penalties
+    if not is_default or settings.class_weight != "auto" or targets.multilabel:
+        return targets
+    sizes = targets.class_sizes.clip(1)
+    if sizes.min() >= _TINY_CLASS:
+        return targets
+    cells = table.documents.rows[: len(sizes)].tocoo()
+    has_own = np.bincount(cells.row, 2 * cells.data > table.documents.total[cells.col], len(sizes))
+    firmness = max((settings.classifier_options.penalty or 0) / _USUAL_PENALTY, 1)
+    by_class = np.where((sizes < _TINY_CLASS) & (has_own > 0), firmness * _TINY_CLASS / sizes, 1)
+    return replace(targets, weights=targets.weights * by_class[targets.codes])
 
 
 def adjusted(
@@ -92,6 +110,28 @@ def adjusted(
     weights = weights and tuple(compress(weights, known))
     rule = msgspec.structs.replace(contents.rule, class_weights=weights)
     return Model(replace(contents, predictor=predictor, rule=rule))
+
+
+def without_idle_terms(fitted: Fitted, forced: int) -> Fitted:
+    """Drop the terms of a linear model that have no weight, except for the first `forced`."""
+    contents = fitted.model.contents
+    if not isinstance(linear := contents.predictor, AnyLinear):
+        return fitted
+    cells = linear.weights if isinstance(linear, SparseLinear) else nonzero_rows(linear.weights)
+    is_kept = np.diff(cells.offsets) > 0
+    is_kept[:forced] = True
+    if is_kept.all() or not is_kept.any():
+        return fitted
+    kept = np.flatnonzero(is_kept)
+    if isinstance(linear, SparseLinear):
+        offsets = np.append(cells.offsets[kept], cells.offsets[-1])
+        predictor: AnyLinear = replace(linear, weights=cells._replace(offsets=offsets))
+    else:
+        predictor = replace(linear, weights=linear.weights[kept])
+    terms = fitted.terms.take(kept)
+    weighting = replace(contents.weighting, scales=contents.weighting.scales[kept])
+    fewer = replace(contents, vocabulary=terms.vocabulary, weighting=weighting, predictor=predictor)
+    return replace(fitted, model=Model(fewer), terms=terms)
 
 
 def decision_rule(targets: Targets, settings: TrainSettings, exponent: float) -> DecisionRule:

@@ -14,9 +14,9 @@ from termsieve.model.scoring import ConfusionCounts as ConfusionCounts
 from termsieve.model.scoring import Matches
 from termsieve.model.scoring import wilson_interval as wilson_interval
 from termsieve.support.arrays import Array, Matrix
+from termsieve.text.inputs import COLUMN_SEPARATOR, Texts, fields_of
 from termsieve.training.precision_recall import Curves
 
-QUALITIES = ("macro_f1", "accuracy", "micro_f1", "precision", "recall", "roc_auc")
 MOST_MISTAKES = 12
 _EXAMPLES_OF_A_PAIR = 2
 _PAIRS_WITH_EXAMPLES = 50  # far more than a report names, since other batches differ
@@ -26,9 +26,18 @@ class Origin(NamedTuple):
     """Where a held-out row came from, and the model that answered it."""
 
     text: str
-    row: int | None  # its position in the input, where that is known
+    fields: dict[str, Any]
+    row: int | None  # its position in the input, from 0, where that is known
     group: Hashable
     model: Model
+
+    @classmethod
+    def of(cls, texts: Texts, at: int, row: int | None, group: Hashable, model: Model) -> "Origin":
+        """Take the text and the fields at one place. Without a group, the text is its own."""
+        own = texts.rows(at, at + 1)
+        [text] = own.tolist()
+        fields = {name: column[0].as_py() for name, column in fields_of(own).items()}
+        return cls(text, fields, row, text if group is None else group, model)
 
 
 @dataclass(frozen=True)
@@ -41,9 +50,19 @@ class Mistake:
     labels: list[Any]  # the true ones
     missed: list[Any]  # the true labels that were not given
     text: str
+    fields: dict[str, Any]
     row: int | None
     group: Hashable
     model: Model
+
+    @property
+    def explainable(self) -> Any:
+        """The row as `Model.explain` takes it."""
+        if not self.fields:
+            return self.text
+        names = self.model.contents.about.text_columns or ("text",)
+        cells = self.text.split(COLUMN_SEPARATOR, len(names) - 1)
+        return dict(zip(names, cells, strict=False)) | self.fields
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from termsieve.training.thresholds import (
     best_reachable,
     cut_points,
     label_thresholds,
-    lower_bound,
+    sure_rate,
     threshold_below,
 )
 from termsieve.training.tuning import Tuned
@@ -37,7 +37,7 @@ class OperatingPoint:
     model: Model
     goals: Goals
     held_out: OutOfFold  # with the thresholds, and with the scope if there is one
-    before: ConfusionCounts
+    before: ConfusionCounts  # on the new texts among them
     after: ConfusionCounts
     out_of_scope_answered: float | None  # as a share of those texts
 
@@ -57,7 +57,7 @@ class OperatingPoint:
             overall.append("micro_f1")
         outside = {"texts": len(self.goals.out_of_scope), "answered": self.out_of_scope_answered}
         return {
-            "rows": len(self.held_out.rows),
+            "rows": int((~self.held_out.is_repeat).sum()),
             "min_confidence": rule.min_confidence,
             "min_accuracy": self.goals.min_accuracy,
             "thresholds": sum(each is not None for each in rule.thresholds or ()),
@@ -97,13 +97,13 @@ def choose_operating_point(
     contents = model.contents
     rule = contents.rule
     truth = held_out.truth
-    before = held_out.decided(rule).matches().counts()
+    before = held_out.decided(rule).of_kind(repeats=False).matches().counts()
     precision, recall = goals.by_class(truth.classes.tolist())
     outside = by_row = None
     if goals.out_of_scope:
         learned = learn_scope(contents, held_out, goals.out_of_scope, seed)
         contents = replace(contents, scope=learned.scope)
-        held_out = replace(held_out, probabilities=learned.inside)
+        held_out = held_out.with_probabilities(learned.inside)
         outside = learned.outside
     if truth.multilabel:
         if precision:  # a label that is given for want of any other would escape its threshold
@@ -125,7 +125,8 @@ def choose_operating_point(
     if outside is not None:
         answered = float(np.mean(np.diff(rule.decide(outside).given().offsets) > 0))
     decided = Model(replace(contents, rule=rule), model.n_jobs)
-    return OperatingPoint(decided, goals, held_out, before, held_out.matches().counts(), answered)
+    after = held_out.of_kind(repeats=False).matches().counts()
+    return OperatingPoint(decided, goals, held_out, before, after, answered)
 
 
 def _meeting(
@@ -195,22 +196,31 @@ def _class_threshold(
     """
     cuts = cut_points(scores)
     weights = held_out.truth.weights
-    own = weights * is_member
-    found, given, squares = (weight_from(cuts, scores, w)[0] for w in (own, weights, weights**2))
+
+    def of_given(own: Array) -> tuple[Array, Array]:
+        return weight_from(cuts, scores, own * is_member)[0], weight_from(cuts, scores, own)[0]
+
+    def of_members(own: Array) -> tuple[Array, float]:
+        return weight_from(cuts, scores, own * is_member)[0], float(own @ is_member)
+
+    found, given = of_given(weights)
     allowed = found > 0
-    for measure, target, sure in (
-        ("precision", precision, lower_bound(found, given, squares)),
-        ("recall", recall, lower_bound(found, own.sum(), own @ own)),
+    for measure, target, swept in (
+        ("precision", precision, of_given),
+        ("recall", recall, of_members),
     ):
-        if target is not None and not (allowed & (sure >= target)).any():
+        if target is None:
+            continue
+        sure = sure_rate(swept, held_out)
+        if not (allowed & (sure >= target)).any():
             wanted = f"A {measure} of {target} for {name}"
             if measure == "recall" and precision:
                 wanted += f" with a precision of {precision}"
             rows = counted(is_member.sum(), "held-out row")
             raise _UnreachableError(wanted, best_reachable(sure[allowed]), f"its {rows}")
-        allowed &= sure >= (target or 0)
+        allowed &= sure >= target
     if abstains or (precision and recall):
-        worth = f1_score(found, given, own.sum())
+        worth = f1_score(found, given, weights @ is_member)
     else:
         worth = found if precision else found / given + 1e-12 * found
     worth = np.where(allowed, worth, -1)
@@ -229,7 +239,11 @@ def _min_confidence(
     right = limits.right(cuts, weights)
     allowed = np.ones(len(cuts), bool)
     if accuracy is not None:
-        sure = lower_bound(right, limits.answered(cuts, weights), limits.answered(cuts, weights**2))
+
+        def swept(own: Array) -> tuple[Array, Array]:
+            return limits.right(cuts, own), limits.answered(cuts, own)
+
+        sure = sure_rate(swept, held_out)
         if not (allowed := sure >= accuracy).any():
             rows = counted(len(weights), "held-out row")
             wanted = f"An accuracy of {accuracy}"

@@ -4,19 +4,29 @@ The earlier terms may have been chosen on the rows that validation holds out. So
 only decide how much changes. Calibration, thresholds and the estimate never see those terms.
 """
 
+import logging
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
+from msgspec import structs
 
+from termsieve.model.contents import ModelData
 from termsieve.selectors.registry import is_nested
-from termsieve.support.errors import warn
+from termsieve.support.errors import counted, warn
 from termsieve.support.memo import Memo
+from termsieve.text.names import Look
+from termsieve.text.settings import Preparation
 from termsieve.training.candidates import allowed_terms, with_preferred
+from termsieve.training.privacy import looks_of_terms, private_terms
 from termsieve.training.settings import TrainSettings
 from termsieve.training.trainer import SelectedTerms, Trainer, select_columns
 from termsieve.training.trials import Trial, run_trial
 from termsieve.training.validation import CrossValidation, Hyperparameters
+
+log = logging.getLogger("termsieve")
 
 _ADVANTAGE = 4  # a new term must gain this many times as much as an old one, or rank so much higher
 _CLEARLY = 2  # standard errors
@@ -25,7 +35,7 @@ _LARGER_CHANGES = (0.2, 0.5, 1, 2, 5, 10, 20, 50)  # new terms per old term
 
 
 class OldTerms:
-    """The terms of `settings.prefer` that the settings allow, and selections that keep them."""
+    """The terms of `settings.prefer` that may stay, and selections that keep them."""
 
     def __init__(self, validation: CrossValidation, settings: TrainSettings) -> None:
         assert settings.prefer is not None
@@ -35,16 +45,17 @@ class OldTerms:
         contents = settings.prefer.contents
         data = validation.data
         old = allowed_terms(contents.vocabulary, data.dataset, settings)
-        is_seen = old.counts_in(data.dataset.corpus).sum(axis=0) > 0
-        order = np.argsort(~is_seen, kind="stable")  # those that the rows lack are the first to go
-        if contents.preparation != settings.preparation:
-            order = order[: is_seen.sum()]
+        is_kept = old.counts_in(data.dataset.corpus).sum(axis=0) > 0
+        if not settings.rare_terms:
+            is_ordinary = looks_of_terms(old, data.dataset) == Look.ORDINARY
+            is_kept &= is_ordinary | ~private_terms(old, data.dataset)
+        if _reading(contents.preparation) != _reading(settings.preparation):
             warn(
                 "The preferred model prepares texts in another way, so only those of its terms "
-                f"that still occur are kept: {len(order):,} of {len(contents.vocabulary):,}."
+                f"that still occur are kept: {is_kept.sum():,} of {len(contents.vocabulary):,}."
             )
-        self._old = old.take(order)
-        self._free = max(int(_FREE_CHANGE * len(order)), 1)
+        self._old = old.take(np.flatnonzero(is_kept))
+        self._free = max(int(_FREE_CHANGE * len(self._old)), 1)
 
     def smallest_change(self, wanted: Hyperparameters) -> Hyperparameters:
         """Return the size and the way to select it, for rows that are too few to validate."""
@@ -119,3 +130,43 @@ class OldTerms:
         ranks[: wider.candidates.forced] = 0
         columns = np.sort(np.argsort(ranks, kind="stable")[:k])
         return SelectedTerms(terms.vocabulary.take(columns), terms.scores[columns], rows=terms.rows)
+
+
+def with_old_targets(settings: TrainSettings, classes: list[Any]) -> TrainSettings:
+    """Give the settings the preferred model's targets, unless they have their own.
+
+    Warn of what that model was trained with, and its file cannot hand on.
+    """
+    assert settings.prefer is not None
+    old = settings.prefer.contents
+    about = old.about
+    if about.banned and not settings.ban:
+        warn(
+            f"The preferred model was trained with {counted(about.banned, 'ban')}, which its file "
+            "does not list; give --ban again, or those terms may come back."
+        )
+    goals = settings.goals
+    if old.scope and not goals.out_of_scope:
+        warn("The preferred model learned out-of-scope texts; give --out-of-scope again.")
+    if goals.min_precision or goals.min_recall or goals.min_accuracy:
+        return settings
+    names = set(map(str, classes))
+    kept = replace(
+        goals,
+        min_precision={name: p for name, p in about.min_precision.items() if name in names},
+        min_recall={name: r for name, r in about.min_recall.items() if name in names},
+        min_accuracy=about.min_accuracy,
+    )
+    if kept != goals:
+        log.info("Keeping the preferred model's targets; give others to replace them.")
+    elif not goals and not old.scope and (old.rule.min_confidence or _has_class_thresholds(old)):
+        warn("The preferred model has thresholds, but not their targets; give those again.")
+    return replace(settings, goals=kept)
+
+
+def _has_class_thresholds(model: ModelData) -> bool:
+    return model.rule.labels == "one" and bool(model.rule.thresholds)
+
+
+def _reading(preparation: Preparation) -> Preparation:
+    return structs.replace(preparation, fields=())

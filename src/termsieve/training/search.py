@@ -1,4 +1,4 @@
-"""The search for a model's size and penalty, and the rule that chooses among its trials."""
+"""The search for a model's size, its penalty and its kind of terms."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -8,24 +8,25 @@ import numpy as np
 
 from termsieve.selectors.registry import is_nested, table_selector
 from termsieve.selectors.sieve.method import pool_size
-from termsieve.support.arrays import Array
 from termsieve.support.parallel import parallel_map
+from termsieve.text.prose import is_prose
+from termsieve.training.data import Dataset
 from termsieve.training.estimate import headline
+from termsieve.training.privacy import needy_rows, own_terms
 from termsieve.training.settings import TrainSettings
+from termsieve.training.size_rule import ALL, Rows, objections
 from termsieve.training.trials import Trial, run_trial
 from termsieve.training.validation import CrossValidation, Hyperparameters
 
 SIZES = (5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000, 20_000)
 _FIRST_SIZES = (20, 200)
 _MIDDLE_SIZE = 2000  # the penalty is chosen here, and slow methods and classifiers stop here
-_MANY_CLASSES = 100  # with more, they go one size further
-# In standard errors: how surely a smaller size must be within the tolerance, and how far a larger
-# penalty may trail the best.
-_CAUTION, _DOUBT = 1.0, 0.5
-_LEAST_LEAD = 0.2
-_LARGE_SIZE = 10_000  # doubling a large model costs megabytes, so here the tolerance is doubled
+_LARGE_SIZE = 10_000  # only more rows than this, or a tolerance, allow more terms
+_MANY_CLASSES = 100  # with more, slow methods go one size further
+_DOUBT = 0.5  # standard errors by which a larger penalty may trail the best
+_CLEARLY, _LEAST_GAIN = 1.5, 0.002  # standard errors and macro-F1 that character n-grams must gain
+_FEWEST_TEXTS = 100  # on which character n-grams are tried
 _BLOCKS = 5  # of the held-out rows; a choice made on four is scored on the fifth
-_ALL = slice(None)
 
 
 class CurvePoint(NamedTuple):
@@ -35,27 +36,117 @@ class CurvePoint(NamedTuple):
     macro_f1: float
 
 
-def largest_size(settings: TrainSettings, classes: int) -> int:
+def largest_size(settings: TrainSettings, dataset: Dataset) -> int:
     """Return the most terms that "auto" may keep."""
     method, options = settings.method, settings.method_options
+    classes = len(dataset.targets.classes)
     is_quick = is_nested(method, options) and (method.screens or table_selector(method, options))
-    if is_quick and settings.classifier.is_quick:
-        return pool_size(None, classes)
-    return SIZES[SIZES.index(_MIDDLE_SIZE) + (classes > _MANY_CLASSES)]
+    if not (is_quick and settings.classifier.is_quick):
+        return SIZES[SIZES.index(_MIDDLE_SIZE) + (classes > _MANY_CLASSES)]
+    pool = pool_size(None, classes)
+    if settings.has_own_tolerance:
+        return pool
+    enough = max(_LARGE_SIZE, len(dataset), 8 * classes)
+    return max(size for size in (*SIZES, pool) if size <= enough)
+
+
+def search_for(validation: CrossValidation, settings: TrainSettings, largest: int) -> "Search":
+    """Return a search among words or, where they are clearly better, character n-grams too."""
+    dataset = validation.data.dataset
+    words = Search(validation, settings, largest)
+    if not (settings.word_parts and settings.limits.ngram_range[0] == 1):
+        return words
+    distinct = np.sort(np.unique(dataset.duplicates, return_index=True)[1])
+    if len(distinct) < _FEWEST_TEXTS or is_prose(dataset.corpus, distinct):
+        return words
+    with_ngrams = replace(settings, character_ngrams=True)
+    validation.select_everywhere(with_ngrams, largest)
+    characters = Search(validation, with_ngrams, largest)
+    # Finer terms always learn repeats by heart a little better, which is no reason for them.
+    first = words.first_trial()
+    gain, error = first.gap(characters.first_trial(), ~first.is_repeat)
+    return characters if gain - _CLEARLY * error > _LEAST_GAIN else words
 
 
 class Search:
     """The trials so far, by size and penalty."""
 
-    def __init__(self, validation: CrossValidation, settings: TrainSettings) -> None:
+    def __init__(self, validation: CrossValidation, settings: TrainSettings, largest: int) -> None:
         self._validation = validation
         self._settings = settings
+        self._largest = largest
         self._trials: dict[tuple[int | None, float | None], Trial] = {}
         self._penalties = settings.classifier.penalties
         if self._penalties and settings.classifier_options.penalty is not None:
             self._penalties = ()
+        self._fewest = 0  # terms that the small classes need
 
-    def over_penalties(self, k: int | None) -> Trial:
+    def first_trial(self) -> Trial:
+        """Return the best penalty at the size that was asked for, or else at a middle size."""
+        if self._settings.k != "auto":
+            return self._over_penalties(self._settings.k)
+        sizes = self._sizes()
+        # A penalty can be judged only where every class has terms of its own.
+        enough = max(_MIDDLE_SIZE, 2 * len(self._validation.data.dataset.targets.classes))
+        return self._over_penalties(min(size for size in sizes if size >= min(enough, sizes[-1])))
+
+    def best(self) -> Trial:
+        """Return the winner. With k "auto", bisection finds the fewest terms that will do."""
+        first = self.first_trial()
+        if self._settings.k != "auto":
+            return first
+        self._fewest = self._terms_for_small_classes()
+        sizes = self._sizes()
+        penalty = self._penalty(first)
+        self._run((size, penalty) for size in (sizes[-1], *_FIRST_SIZES) if size in sizes)
+        while True:
+            k = _size(self._choice())
+            below = max((size for size, _ in self._trials if size and size < k), default=0)
+            if not (between := [size for size in sizes if below < size < k]):
+                break
+            self._run([(between[len(between) // 2], penalty)])
+        # More terms bear a smaller penalty.
+        if penalty and k > 2 * _size(first) and penalty > self._penalties[0]:
+            self._run([(k, self._penalties[self._penalties.index(penalty) - 1])])
+        return self._choice()
+
+    def curve(self, bias: float) -> tuple[list[CurvePoint], dict[int, str]]:
+        """Return macro-F1, less this bias, at each size tried; and why smaller sizes lost."""
+        trials = self._best_of_each_size()
+        found = zip(trials, objections(trials, self._settings, self._fewest), strict=True)
+        points = [CurvePoint(_size(trial), trial.macro_f1() - bias) for trial in trials]
+        return points, {_size(trial): why for trial, why in found if why}
+
+    def selection_bias(self) -> dict[str, float]:
+        """Return how much lower each measure is when every block gets the other blocks' choice."""
+        rows = np.concatenate([fold.split.test for fold in self._validation.folds])
+        groups = self._validation.data.dataset.groups[rows]
+        _, firsts, numbers = np.unique(groups, return_index=True, return_inverse=True)
+        blocks = np.argsort(np.argsort(firsts))[numbers] * _BLOCKS // len(firsts)
+        first, *others = (
+            self._choice(blocks != block).counts(blocks == block) for block in range(_BLOCKS)
+        )
+        fair = headline(sum(others, first))
+        chosen = headline(self._choice().counts())
+        return {name: value - fair[name] for name, value in chosen.items()}
+
+    def _terms_for_small_classes(self) -> int:
+        """Return the size from which their rows have a term each. Validation cannot see these."""
+        dataset = self._validation.data.dataset
+        if self._settings.rare_terms or not (is_needy := needy_rows(dataset)).any():
+            return 0
+        terms = self._validation.trainer(self._settings, self._largest).select(self._largest)
+        own = own_terms(terms.counts_in(dataset.corpus), dataset.targets, is_needy).tocsr()
+        own.sort_indices()
+        return int(own.indices[own.indptr[:-1][np.diff(own.indptr) > 0]].max(initial=-1)) + 1
+
+    def _sizes(self) -> list[int]:
+        candidates = self._validation.trainer(self._settings, self._largest).candidates
+        top = min(self._largest, max(len(candidates.vocabulary), 1))
+        fewest = max(candidates.forced, len(self._validation.data.dataset.targets.classes))
+        return [size for size in SIZES if fewest <= size < 0.8 * top] + [top]
+
+    def _over_penalties(self, k: int | None) -> Trial:
         """Try further penalties for this size, as long as the best is at an end of those tried."""
         self._run((k, penalty) for penalty in self._penalties[1:3] or [None])
         while self._penalties:
@@ -65,67 +156,13 @@ class Search:
                 break
         return self._best_penalty(k)
 
-    def over_sizes(self, largest: int) -> Trial:
-        """Find the fewest terms that are nearly as good as the best size, by bisection."""
-        candidates = self._validation.trainer(self._settings, largest).candidates
-        top = min(largest, max(len(candidates.vocabulary), 1))
-        classes = len(self._validation.data.dataset.targets.classes)
-        fewest = max(candidates.forced, classes)
-        sizes = [size for size in SIZES if fewest <= size < 0.8 * top] + [top]
-        # A penalty can be judged only where every class has terms of its own.
-        enough = max(_MIDDLE_SIZE, 2 * classes)
-        middle = min(size for size in sizes if size >= min(enough, top))
-        penalty = self._penalty(self.over_penalties(middle))
-        self._run((size, penalty) for size in (top, *_FIRST_SIZES) if size in sizes)
-        while True:
-            k = _size(self._choice())
-            below = max((size for size, _ in self._trials if size and size < k), default=0)
-            if not (between := [size for size in sizes if below < size < k]):
-                break
-            self._run([(between[len(between) // 2], penalty)])
-        # More terms bear a smaller penalty.
-        if penalty and k > 2 * middle and penalty > self._penalties[0]:
-            self._run([(k, self._penalties[self._penalties.index(penalty) - 1])])
-        return self._choice()
-
-    def curve(self, bias: float) -> list[CurvePoint]:
-        """Return macro-F1, less this bias, at each size that was tried."""
-        return [
-            CurvePoint(_size(trial), trial.matches.counts().macro_f1 - bias)
-            for trial in self._best_of_each_size()
-        ]
-
-    def selection_bias(self) -> dict[str, float]:
-        """Return how much lower each measure is when every block gets the other blocks' choice."""
-        rows = np.concatenate([fold.split.test for fold in self._validation.folds])
-        groups = self._validation.data.dataset.groups[rows]
-        _, firsts, numbers = np.unique(groups, return_index=True, return_inverse=True)
-        blocks = firsts[numbers] * _BLOCKS // len(rows)
-        chosen = self._choice().matches
-        first, *others = (
-            self._choice(blocks != block).matches.counts(chosen.truth.weights * (blocks == block))
-            for block in range(_BLOCKS)
-        )
-        fair = headline(sum(others, first))
-        return {name: value - fair[name] for name, value in headline(chosen.counts()).items()}
-
-    def _choice(self, rows: Array | slice = _ALL) -> Trial:
-        """Return the smallest trial that is shown to be within the tolerance of the best."""
+    def _choice(self, rows: Rows = ALL) -> Trial:
+        """Return the smallest trial against which there is no objection."""
         trials = self._best_of_each_size(rows)
-        best = min(trials, key=lambda trial: trial.losses[rows].sum())
-        # The tolerance is a share of the lead over guessing, so a hard task loses no more of it.
-        chance = 1 / len(best.matches.truth.classes)
-        allowed = self._settings.tolerance * max(1 - best.losses.sum() / (1 - chance), _LEAST_LEAD)
+        found = zip(trials, objections(trials, self._settings, self._fewest, rows), strict=True)
+        return next((trial for trial, why in found if why is None), trials[-1])
 
-        def is_near(trial: Trial, other: Trial) -> bool:
-            loss, error = trial.gap(other, rows)
-            return loss + _CAUTION * error <= allowed * (1 + trial.terms / _LARGE_SIZE)
-
-        # A small size may be best by chance, so it must also hold its own against the largest.
-        near = (trial for trial in trials if is_near(trial, best) and is_near(trial, trials[-1]))
-        return next(near, trials[-1])
-
-    def _best_penalty(self, k: int | None, rows: Array | slice = _ALL) -> Trial:
+    def _best_penalty(self, k: int | None, rows: Rows = ALL) -> Trial:
         """Return the trial with the largest penalty that is not clearly worse than the best."""
         keys = sorted((key for key in self._trials if key[0] == k), key=lambda key: -(key[1] or 0))
         trials = [self._trials[key] for key in keys]
@@ -135,7 +172,7 @@ class Search:
             t for t, (loss, error) in zip(trials, gaps, strict=True) if loss <= _DOUBT * error
         )
 
-    def _best_of_each_size(self, rows: Array | slice = _ALL) -> list[Trial]:
+    def _best_of_each_size(self, rows: Rows = ALL) -> list[Trial]:
         sizes = {size for size, _ in self._trials}
         return sorted((self._best_penalty(size, rows) for size in sizes), key=_size)
 
@@ -145,7 +182,8 @@ class Search:
 
     def _run(self, wanted: Iterable[tuple[int | None, float | None]]) -> bool:
         """Run those of these trials that are new. Return whether there were any."""
-        new = [key for key in wanted if key not in self._trials]
+        if not (new := [key for key in wanted if key not in self._trials]):
+            return False
 
         def run(key: tuple[int | None, float | None]) -> Trial:
             k, penalty = key
@@ -158,7 +196,7 @@ class Search:
         chosen = self._choice()
         for key, trial in self._trials.items():
             self._trials[key] = trial if trial is chosen else replace(trial, held_out=None)
-        return bool(new)
+        return True
 
 
 def _size(trial: Trial) -> int:

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 
 import msgspec
 
-from termsieve.classifiers.base import Classifier, cannot_save
+from termsieve.classifiers.base import Classifier
 from termsieve.classifiers.registry import find_classifier
 from termsieve.counts.targets import Targets
 from termsieve.linear.schemes import SCHEMES
@@ -34,11 +34,12 @@ class TrainSettings:
     preparation: Preparation
     limits: TermLimits
     word_parts: bool
-    single_text_terms: bool  # whether a term that only one text has may be chosen
+    rare_terms: bool  # whether a term may be chosen that very few texts have; see privacy.py
     method: Method[Any]
     method_options: Any
     k: int | Literal["auto"] | None  # None leaves the size to the method
     tolerance: float
+    has_own_tolerance: bool  # without one, validation finds the loss that nobody would notice
     max_bytes: int | None
     weighting: str
     classifier: Classifier[Any]
@@ -50,11 +51,18 @@ class TrainSettings:
     goals: Goals
     prefer: Model | None  # an earlier model, whose terms are kept where they do well enough
     teacher: Any  # a name, a folder or an encoder; the package `teaching` acts on it
+    finds_identifiers: bool  # whether the texts decide if joined words are split
+    character_ngrams: bool = False  # as word parts; validation chooses this
 
     def with_classifier_options(self, **options: Any) -> "TrainSettings":
         """Return the settings with some options of the classifier changed."""
         changed = msgspec.structs.replace(self.classifier_options, **options)
         return replace(self, classifier_options=changed)
+
+    def starting_preparation(self) -> Preparation:
+        """Return how to read the rows. A preferred model's fields keep their bins."""
+        fields = self.prefer.contents.preparation.fields if self.prefer else self.preparation.fields
+        return msgspec.structs.replace(self.preparation, fields=fields)
 
     def described(self) -> dict[str, Any]:
         """Return the settings as plain data, for the record in a report."""
@@ -62,6 +70,10 @@ class TrainSettings:
         if "stop_words" in text:
             text["stop_words"] = len(text["stop_words"])
         text |= {"ngram_range": list(self.limits.ngram_range), "word_parts": self.word_parts}
+        if self.character_ngrams:
+            text["character_ngrams"] = True
+        if "fields" in text:  # their spellings may be private
+            text["fields"] = [field.name for field in self.preparation.fields]
         method = msgspec.structs.asdict(self.method_options) | {"k": [self.k]} | text
         classifier = msgspec.structs.asdict(self.classifier_options) | {"weighting": self.weighting}
         weights = self.class_weight
@@ -90,7 +102,7 @@ def make_settings(
     classifier: str = defaults.CLASSIFIER,
     weighting: str | None = None,
     class_weight: Any = defaults.CLASS_WEIGHT,
-    tolerance: float = defaults.TOLERANCE,
+    tolerance: float | None = None,
     max_size: int | str | None = None,
     whole_words: bool = False,
     ngram_range: tuple[int, int] | None = None,
@@ -116,24 +128,26 @@ def make_settings(
     word_parts = selector.word_parts and not whole_words
     if word_parts and preparation.get("symbols") is None and preparation.get("preset") is None:
         preparation["symbols"] = True
-    if not (isinstance(tolerance, Real) and 0 <= tolerance < 1):
+    if tolerance is not None and not (isinstance(tolerance, Real) and 0 <= tolerance < 1):
         raise InputError(f"The tolerance is {tolerance!r}; give macro-F1 from 0 to 1, as in 0.005.")
     if not (isinstance(seed, Integral) and 0 <= seed < 2**32):
         raise InputError(f"The seed is {seed!r}; give a whole number from 0 to 2³² − 1.")
-    if max_size is not None and not fitter.saves:
-        raise cannot_save(fitter.name)
     size = _size(k)
+    earlier = None if prefer is None else as_model(prefer)
+    if earlier and word_parts and preparation.get("split_identifiers") is None:
+        preparation["split_identifiers"] = earlier.contents.preparation.split_identifiers
     return TrainSettings(
         preparation=prepare(**preparation),
         limits=TermLimits(
             ngram_range or (1, 1 + word_parts), 1 if min_df is None else min_df, max_df
         ),
         word_parts=word_parts,
-        single_text_terms=min_df is not None or not selector.screens,
+        rare_terms=min_df == 1 or not selector.screens,
         method=selector,
         method_options=selector_options,
         k=None if size == "auto" and sets_size(selector, selector_options) else size,
-        tolerance=float(tolerance),
+        tolerance=defaults.TOLERANCE if tolerance is None else float(tolerance),
+        has_own_tolerance=tolerance is not None,
         max_bytes=None if max_size is None else parse_bytes(max_size),
         weighting=_weighting(weighting, fitter),
         classifier=fitter,
@@ -142,8 +156,9 @@ def make_settings(
         seed=int(seed),
         ban=_entries("ban", ban),
         force=_entries("force", force),
-        prefer=None if prefer is None else as_model(prefer),
+        prefer=earlier,
         teacher=teacher,
+        finds_identifiers=word_parts and preparation.get("split_identifiers") is None,
         goals=make_goals(min_precision, min_recall, min_accuracy, out_of_scope),
     )
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -11,9 +12,11 @@ from termsieve.support.arrays import Array
 from termsieve.support.errors import InputError, counted
 from termsieve.training.data import Dataset
 from termsieve.training.defaults import ENOUGH_HELD_OUT, FOLDS
+from termsieve.training.periods import UnusableDatesError, in_periods
 
 _FEWEST_GROUPS = 20
 _ENOUGH_OTHERS = 200
+_FEWEST_REPEATS, _LEAST_SHARE_OF_REPEATS = 10, 0.01
 _MOST_CELLS = 1 << 24  # held-out rows × classes
 
 
@@ -28,6 +31,8 @@ class Split(NamedTuple):
     test: Array
     blocks: Array | None = None  # of the test rows, for the jackknife of a single split
     is_sample: bool = False  # the training rows are then weighted to stand for all rows
+    repeats: int = 0  # so many test rows, at the end, repeat a training text
+    is_later: bool = False  # the test rows came after the training rows
 
     @classmethod
     def of(cls, is_test: Array) -> "Split":
@@ -52,7 +57,25 @@ def k_folds(dataset: Dataset, folds: int, seed: int) -> list[Split]:
 
 
 def validation_splits(dataset: Dataset, seed: int, every_row: bool = False) -> list[Split]:
-    """Return as many of five folds as an estimate needs. Raises TooSmallError if none will do."""
+    """Split as `train` does: by time where the rows have dates that can serve, or else in folds."""
+    if dataset.times is not None:
+        with suppress(UnusableDatesError):
+            return time_splits(dataset)
+    return fold_splits(dataset, seed, every_row)
+
+
+def time_splits(dataset: Dataset) -> list[Split]:
+    """Hold out each of the newest periods, with repeats as they come, and learn from all before."""
+    periods = in_periods(dataset)
+    most = _MOST_CELLS // len(dataset.targets.classes) // len(periods)
+    return [Split(earlier, later[:most], is_later=True) for earlier, later in periods]
+
+
+def fold_splits(dataset: Dataset, seed: int, every_row: bool = False) -> list[Split]:
+    """Return as many of five folds as an estimate needs. Raises TooSmallError if none will do.
+
+    Each holds out texts unlike its training texts and, where texts repeat, some repeats of those.
+    """
     distinct = len(np.unique(dataset.groups))
     if distinct < _FEWEST_GROUPS:
         raise TooSmallError(
@@ -68,7 +91,45 @@ def validation_splits(dataset: Dataset, seed: int, every_row: bool = False) -> l
     for split in splits[:wanted]:
         _check(dataset, split)
     most = None if every_row else _MOST_CELLS // len(dataset.targets.classes) // wanted
-    return [Split(split.training, split.test[:most], is_sample=True) for split in splits[:wanted]]
+    turns = _turns_as_repeats(dataset, splits)
+    found = []
+    for number, split in enumerate(splits[:wanted]):
+        new = split.test[:most]
+        repeats = np.flatnonzero(turns == number)[: most and most // 4]
+        # A row that stands for several copies leaves the others in training.
+        training = np.setdiff1d(split.training, repeats[dataset.copies[repeats] < 2], True)
+        found.append(Split(training, np.append(new, repeats), None, True, len(repeats)))
+    return found
+
+
+def share_of_repeats(dataset: Dataset) -> float:
+    """Return the share of the rows whose text another row has too, more or less.
+
+    That is also the chance that the next row is a repeat (Good 1953).
+    """
+    return float(np.average(_is_repeated(dataset), weights=dataset.targets.weights))
+
+
+def _is_repeated(dataset: Dataset) -> Array:
+    return np.asarray(np.bincount(dataset.duplicates, dataset.copies)[dataset.duplicates] >= 2)
+
+
+def _turns_as_repeats(dataset: Dataset, splits: list[Split]) -> Array:
+    """Return the split in which each row is held out as a repeat, or -1.
+
+    The copies of a text take turns in the splits that train on that text.
+    """
+    turns = np.full(len(dataset), -1)
+    rows = np.flatnonzero(_is_repeated(dataset))
+    is_rare = len(rows) < _FEWEST_REPEATS or share_of_repeats(dataset) < _LEAST_SHARE_OF_REPEATS
+    if is_rare or dataset.user_groups is not None or len(splits) < 3:
+        return turns
+    own = np.empty(len(dataset), np.intp)
+    for number, split in enumerate(splits):
+        own[split.test] = number
+    rows = rows[np.argsort(dataset.duplicates[rows], kind="stable")]
+    turns[rows] = (own[rows] + 1 + np.arange(len(rows)) % (len(splits) - 1)) % len(splits)
+    return turns
 
 
 def _check(dataset: Dataset, split: Split) -> None:

@@ -283,7 +283,7 @@ def _explained(mistake: Mistake, quote_texts: bool, hidden: set[str]) -> Row:
         sides.append((-1, mistake.labels[0]))
     pulls: dict[tuple[str, tuple[Span, ...]], float] = defaultdict(float)
     for sign, label in sides:
-        for reason in model.explain(mistake.text, label).terms:
+        for reason in model.explain(mistake.explainable, label).terms:
             pulls[reason.term, reason.positions] += sign * reason.contribution
     ranked = sorted(pulls.items(), key=lambda each: -abs(each[1]))
     placed = [(span, pull) for (_, spans), pull in ranked for span in spans]

@@ -1,6 +1,8 @@
 """Choosing thresholds on held-out scores, with a margin for the chance of the rows."""
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
@@ -9,6 +11,7 @@ from termsieve.counts.targets import Targets
 from termsieve.model.decisions import DecisionRule
 from termsieve.model.scoring import Matches, f1_score, weight_from, wilson_interval
 from termsieve.support.arrays import Array
+from termsieve.training.validation import OutOfFold
 
 # Standard errors by which a rate must clear its target: a one-sided bound of about 90%.
 _MARGIN = 1.25
@@ -40,6 +43,28 @@ def lower_bound(hits: Array, total: Array | float, squares: Array | float) -> Ar
     rate = np.clip(hits / np.maximum(total, 1e-100), 0, 1)
     rows = np.maximum(total, 1e-100) ** 2 / np.maximum(squares, 1e-100)
     return np.asarray(np.where(np.greater(total, 0), wilson_interval(rate, rows, _MARGIN)[0], 0))
+
+
+def sure_rate(swept: Callable[[Array], tuple[Any, Any]], held_out: OutOfFold) -> Array:
+    """Return, for each threshold, a rate that holds on new texts and on repeats alike.
+
+    `swept` gives, for weights of the rows, those of the hits and of the rows that count. The
+    repeats may be few, so beside the bound on all rows they need only reach the rate itself.
+    """
+    weights = held_out.truth.weights
+    is_repeat = held_out.is_repeat
+    if not is_repeat.any():
+        return lower_bound(*swept(weights), swept(weights**2)[1])
+    copies = held_out.copies()  # they share their fate, so they count as one
+
+    def bound(own: Array) -> Array:
+        return lower_bound(*swept(own), swept(own**2 * copies)[1])
+
+    new = weights * ~is_repeat
+    hits, total = swept(weights * is_repeat)
+    on_repeats = np.where(total > 0, hits / np.maximum(total, 1e-100), 1)
+    on_new = np.where(swept(new)[1] > 0, bound(new), 1)
+    return np.asarray(np.minimum(bound(weights), np.minimum(on_new, on_repeats)))
 
 
 def best_reachable(bounds: Array) -> float:

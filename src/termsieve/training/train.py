@@ -15,6 +15,7 @@ from termsieve.training.estimate import Estimate as Estimate
 from termsieve.training.estimate import estimate_on_folds, estimate_on_test_rows
 from termsieve.training.metrics import HeldOutScores
 from termsieve.training.operating_points import OperatingPoint, operating_point
+from termsieve.training.prefer import with_old_targets
 from termsieve.training.record import with_estimate, with_training_record
 from termsieve.training.settings import TrainSettings
 from termsieve.training.splits import TooSmallError
@@ -44,6 +45,8 @@ def train(data: TrainingData, settings: TrainSettings, estimate: bool = False) -
 
     Without `estimate`, there is one only if it costs nothing.
     """
+    if settings.prefer:
+        settings = with_old_targets(settings, data.dataset.targets.classes.tolist())
     validate = estimate and data.test is None
     tuned = tune_on(cross_validation(data, settings), settings, validate)
     return finish(data, settings, tuned, estimate)
@@ -53,6 +56,7 @@ def finish(
     data: TrainingData, settings: TrainSettings, tuned: Tuned, estimate: bool = False
 ) -> TrainResult:
     """Give a tuned model its thresholds, its record and its estimate, and warn of any doubts."""
+    settings = replace(settings, preparation=data.dataset.preparation)
     model = with_training_record(tuned.fitted.model, data, settings)
     with thread_limit(data.threads):
         point = operating_point(model, tuned, settings)
@@ -76,7 +80,7 @@ def estimated(result: TrainResult) -> TrainResult:
                 held_out = _held_out(result)
             except TooSmallError as error:
                 return replace(result, why_no_estimate=str(error))
-            scores = held_out.scores()
+            scores = held_out.of_kind(repeats=False).scores()
             estimate = estimate_on_folds(scores, held_out, result.tuned.selection_bias)
     model = with_estimate(result.model, estimate, result.settings.max_bytes)
     return replace(result, model=model, scores=scores, estimate=estimate)
@@ -102,9 +106,9 @@ def _warn_of_doubts(result: TrainResult) -> None:
             warn(f"The forced term {forced.names()[column]!r} is in no training text.")
     if private := len(terms.private):
         warn(
-            f"{counted(private, 'term of the model is', 'terms of the model are')} from a "
-            "single text, because a class had no other. Check them for names before you share the "
-            "model, or label more texts."
+            f"{counted(private, 'term of the model is', 'terms of the model are')} from very "
+            "few texts, because a text or a small class had nothing else. Check for names before "
+            "you share the model."
         )
     for entry in idle_bans(dataset.corpus.words, settings.ban, settings.preparation):
         warn(f"The banned {entry!r} matches no word that training saw; check its spelling.")

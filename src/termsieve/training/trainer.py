@@ -23,7 +23,6 @@ from termsieve.training.candidates import Candidates, SharedCounts
 from termsieve.training.data import Dataset
 from termsieve.training.metrics import HeldOutScores
 from termsieve.training.settings import TrainSettings
-from termsieve.training.settings import check_class_weights as check_class_weights
 
 _NONE = np.zeros(0, np.intp)
 
@@ -70,7 +69,7 @@ class TrainingData:
     def selection_task(self, candidates: Candidates, settings: TrainSettings) -> Task:
         """Return the rows on which a method chooses among the candidates."""
         rows = self.dataset
-        groups = None if settings.method.screens else rows.groups
+        groups = rows.groups if settings.method.holds_rows_out else None
         return Task(candidates.matrix, rows.targets, settings.seed, None, groups)
 
     def fitting_task(self, terms: "SelectedTerms", settings: TrainSettings) -> Task:
@@ -100,7 +99,7 @@ class SelectedTerms:
         self.scores = scores
         self.rows = rows  # that the selection looked at
         self.seconds = seconds
-        self.private = private  # the columns of terms from a single text
+        self.private = private  # the columns of rare words that were needed
         self._count = count or vocabulary.counts_in
         self._memo = Memo()
 
@@ -117,16 +116,18 @@ class SelectedTerms:
 
     def first(self, k: int | None) -> "SelectedTerms":
         """Return the best k, which share this selection's counts."""
-        if k is None or k >= len(self):
-            return self
-        columns = np.arange(k)
+        return self if k is None or k >= len(self) else self.take(np.arange(k))
+
+    def take(self, columns: Array) -> "SelectedTerms":
+        """Return these terms, which share this selection's counts."""
 
         def count(corpus: Corpus) -> Matrix:
             return submatrix(self.counts_in(corpus), None, columns)
 
         vocabulary = self.vocabulary.take(columns)
-        private = self.private[self.private < k]
-        return SelectedTerms(vocabulary, self.scores[:k], count, self.rows, self.seconds, private)
+        private = np.flatnonzero(np.isin(columns, self.private))
+        scores = self.scores[columns]
+        return SelectedTerms(vocabulary, scores, count, self.rows, self.seconds, private)
 
 
 class Trainer:
@@ -144,7 +145,7 @@ class Trainer:
     ) -> None:
         data.dataset.targets.require_two_classes()
         self.data = data
-        self.settings = settings
+        self.settings = settings = replace(settings, preparation=data.dataset.preparation)
         with stage("Counting terms"):
             self.candidates = data.candidates(settings, largest, counts)
         self._selections = Memo()

@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from termsieve.classifiers.calibration import Calibration, calibrate, log_odds
+from termsieve.classifiers.calibration import Calibration, calibrate_by_class, log_odds
 from termsieve.counts.targets import Targets
 from termsieve.model.linear import AnyLinear
-from termsieve.model.scoring import Matches, f1_score
+from termsieve.model.scoring import ConfusionCounts, Matches, f1_score
 from termsieve.support.arrays import Array
 from termsieve.training.fitting import Adjustment, decision_rule, with_class_weights
 from termsieve.training.settings import TrainSettings
@@ -29,7 +29,27 @@ class Trial:
     terms: int
     losses: Array  # what each held-out row takes off a perfect score
     matches: Matches
+    is_repeat: Array
     held_out: OutOfFold | None  # it is large, so a search keeps only that of its choice
+
+    def counts(self, rows: Array | slice = slice(None)) -> ConfusionCounts:
+        """Count the answers on the new texts among these rows."""
+        return self.matches.counts(self._weights(rows) * ~self.is_repeat)
+
+    def macro_f1(self, rows: Array | slice = slice(None)) -> float:
+        """Return macro-F1 on the new texts among these rows."""
+        return self.matches.macro_f1(self._weights(rows) * ~self.is_repeat)
+
+    def right_repeats(self, rows: Array | slice = slice(None)) -> float:
+        """Return the rightly answered repeats among these rows, per row of new texts."""
+        weights = self._weights(rows)
+        right = weights[self.is_repeat & self.matches.is_right].sum()
+        return float(right / max(weights[~self.is_repeat].sum(), 1e-9))
+
+    def _weights(self, rows: Array | slice) -> Array:
+        weights = np.zeros(len(self.losses))
+        weights[rows] = self.matches.truth.weights[rows]
+        return weights
 
     def gap(self, other: "Trial", rows: Array | slice = slice(None)) -> tuple[float, float]:
         """Return how much lower this scores than another on these rows, and the standard error."""
@@ -45,34 +65,44 @@ def run_trial(validation: CrossValidation, candidate: Hyperparameters) -> Trial:
     settings = candidate.settings
     held_out = validation.run(candidate._replace(adjustment=Adjustment()))
     targets = held_out.dataset.targets
+    truth = replace(held_out.truth, weights=held_out.truth.weights * _say(held_out))
     is_linear = isinstance(held_out.models[0].contents.predictor, AnyLinear)
-    calibration = _calibration(held_out, settings) if is_linear else None
+    calibration = _calibration(held_out, truth, settings) if is_linear else None
     probabilities = Adjustment(calibration).calibrated(held_out.probabilities, targets.multilabel)
-    held_out = replace(held_out, probabilities=probabilities)
+    held_out = held_out.with_probabilities(probabilities)
     exponent = _best_exponent(held_out, settings)
     held_out = held_out.decided(decision_rule(targets, settings, exponent))
     matches = held_out.matches()
     if is_linear:
-        losses = _losses(probabilities, held_out.truth)
+        losses = _losses(probabilities, truth)
     else:  # such probabilities mean little, so the answers are scored
         answers = np.zeros_like(probabilities)
         answers[matches.rows, matches.given.class_numbers] = 1
-        losses = _losses(answers, held_out.truth) / 2
+        losses = _losses(answers, truth) / 2
     terms = max(len(model.contents.vocabulary) for model in held_out.models)
     chosen = candidate._replace(adjustment=Adjustment(calibration, exponent))
-    return Trial(chosen, terms, losses, matches, held_out)
+    return Trial(chosen, terms, losses, matches, held_out.is_repeat, held_out)
 
 
-def _calibration(held_out: OutOfFold, settings: TrainSettings) -> Calibration:
-    truth = held_out.truth
+def _say(held_out: OutOfFold) -> Array:
+    """Return factors on the rows' weights, so that one much-repeated new text decides little."""
+    factors = np.ones(len(held_out.rows))
+    if held_out.is_repeat.any():
+        is_new = ~held_out.is_repeat
+        factors = held_out.copies() ** -0.5
+        factors[is_new] /= np.average(factors[is_new], weights=held_out.truth.weights[is_new])
+    return factors
+
+
+def _calibration(held_out: OutOfFold, truth: Targets, settings: TrainSettings) -> Calibration:
     # Class weights that the user gave are meant to show in the probabilities.
     weighted = with_class_weights(held_out.dataset.targets, settings)
-    weights = weighted.weights[held_out.rows]
+    weights = truth.weights * (weighted.weights / held_out.dataset.targets.weights)[held_out.rows]
     rows, classes = truth.membership.nonzero()
     weights[rows[held_out.probabilities[rows, classes] == 0]] = 0  # a class that its fold lacks
     scores = log_odds(held_out.probabilities, truth.multilabel)
     rates = weighted.class_sizes / weighted.weights.sum()
-    return calibrate(scores, replace(truth, weights=weights), rates)
+    return calibrate_by_class(scores, replace(truth, weights=weights), rates)
 
 
 def _best_exponent(held_out: OutOfFold, settings: TrainSettings) -> float:

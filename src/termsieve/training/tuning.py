@@ -11,7 +11,7 @@ from termsieve.training.ban_force import forced_terms
 from termsieve.training.fitting import Fitted
 from termsieve.training.prefer import OldTerms
 from termsieve.training.record import bytes_to_reserve
-from termsieve.training.search import CurvePoint, Search, largest_size
+from termsieve.training.search import CurvePoint, largest_size, search_for
 from termsieve.training.settings import TrainSettings, check_class_weights
 from termsieve.training.splits import TooSmallError, validation_splits
 from termsieve.training.trainer import TrainingData
@@ -28,6 +28,7 @@ class Tuned:
     held_out: OutOfFold | None = None  # the answers of such a model, if it was validated
     why_not_validated: str | None = None  # if it could not be
     curve: list[CurvePoint] = field(default_factory=list)
+    objections: dict[int, str] = field(default_factory=dict)  # to sizes on the curve
     size: int | None = None  # on the curve, before any limit on the file's size
     selection_bias: dict[str, float] = field(default_factory=dict)  # in each measure
 
@@ -45,7 +46,7 @@ def cross_validation(
 def largest_of(settings: TrainSettings, data: TrainingData) -> int | None:
     """Return the most terms that these settings may keep."""
     if settings.k == "auto":
-        return largest_size(settings, len(data.dataset.targets.classes))
+        return largest_size(settings, data.dataset)
     return settings.k
 
 
@@ -57,6 +58,7 @@ def tune(data: TrainingData, settings: TrainSettings) -> Tuned:
 def tune_on(validation: CrossValidation, settings: TrainSettings, validate: bool = False) -> Tuned:
     """`tune`, on given folds. With `validate`, hold rows out even if there is nothing to choose."""
     data = validation.data
+    settings = replace(settings, preparation=data.dataset.preparation)
     _check(data, settings)
     is_calibrated = settings.method.screens and settings.classifier.penalties
     is_open = settings.k == "auto" or settings.prefer or is_calibrated
@@ -99,19 +101,16 @@ def _unvalidated(validation: CrossValidation, settings: TrainSettings) -> Tuned:
 
 
 def _searched(validation: CrossValidation, settings: TrainSettings) -> Tuned:
-    search = Search(validation, settings)
     largest = largest_of(settings, validation.data)
     with stage("Validating"):
-        if settings.k == "auto":
-            chosen = search.over_sizes(largest or 0)
-        else:
-            chosen = search.over_penalties(settings.k)
+        search = search_for(validation, settings, largest or 0)
+        chosen = search.best()
         bias = search.selection_bias()
         wanted = chosen.hyperparameters
         if settings.prefer:
-            wanted = OldTerms(validation, settings).least_change(chosen)
+            wanted = OldTerms(validation, wanted.settings).least_change(chosen)
     has_curve = settings.k == "auto" and wanted.k == chosen.hyperparameters.k
-    curve = search.curve(bias["macro_f1"]) if has_curve else []
+    curve, objections = search.curve(bias["macro_f1"]) if has_curve else ([], {})
 
     def trial_of(candidate: Hyperparameters) -> Trial:
         if candidate.k == chosen.hyperparameters.k and chosen.held_out:
@@ -128,6 +127,7 @@ def _searched(validation: CrossValidation, settings: TrainSettings) -> Tuned:
             trial.hyperparameters,
             trial.held_out,
             curve=curve,
+            objections=objections,
             size=chosen.hyperparameters.k,
             selection_bias=bias if candidate.k == chosen.hyperparameters.k else {},
         )

@@ -18,12 +18,17 @@ from termsieve.text.corpus import Corpus
 from termsieve.text.inputs import Texts, as_texts
 from termsieve.training.candidates import SharedCounts, candidate_key, pool_of
 from termsieve.training.data import Dataset
-from termsieve.training.fitting import Adjustment, Fitted, adjusted, decision_rule, fit_classifier
+from termsieve.training.fitting import (
+    Adjustment,
+    Fitted,
+    adjusted,
+    decision_rule,
+    fit_classifier,
+    without_idle_terms,
+)
 from termsieve.training.metrics import HeldOutScores, Origin, majority_matches
 from termsieve.training.settings import TrainSettings
 from termsieve.training.splits import Split, Splitter
-from termsieve.training.splits import k_folds as k_folds
-from termsieve.training.splits import validation_splits as validation_splits
 from termsieve.training.trainer import SelectedTerms, Trainer, TrainingData
 
 # Given some rows of the dataset, it returns what a model learns from in their place.
@@ -50,6 +55,7 @@ class OutOfFold:
     classes: Array  # of the columns of the probabilities
     probabilities: Array
     decisions: Decisions
+    is_repeat: Array  # whether the row is there as a repeat of a training text
     folds: Array  # for each row, the number of the split and of the model
     splits: Sequence[Split]
     models: Sequence[Model]
@@ -74,10 +80,37 @@ class OutOfFold:
             classes,
             probabilities,
             rule.decide(probabilities, matched),
+            np.concatenate([part.is_repeat for part in parts]),
             folds,
             [part.splits[0] for part in parts],
             [part.models[0] for part in parts],
         )
+
+    def of_kind(self, repeats: bool) -> "OutOfFold":
+        """Return the answers on the repeats alone, or on the new texts alone."""
+        places = np.flatnonzero(self.is_repeat == repeats)
+        if len(places) == len(self.rows):
+            return self
+        return replace(
+            self,
+            rows=self.rows[places],
+            truth=self.truth.take(places),
+            probabilities=self.probabilities[places],
+            decisions=self.decisions.take(places),
+            is_repeat=self.is_repeat[places],
+            folds=self.folds[places],
+        )
+
+    def copies(self) -> Array:
+        """Return for each new text how many rows of the dataset have it, and 1 for a repeat."""
+        texts = self.dataset.duplicates
+        return np.where(
+            self.is_repeat, 1, np.bincount(texts, self.dataset.copies)[texts[self.rows]]
+        )
+
+    def with_probabilities(self, probabilities: Array) -> "OutOfFold":
+        """Return the same rows with other probabilities, for a rule to decide on."""
+        return replace(self, probabilities=probabilities)
 
     def decided(self, rule: DecisionRule, thresholds: Array | None = None) -> "OutOfFold":
         """Return the answers of another rule. `thresholds` may give each row its own."""
@@ -89,7 +122,7 @@ class OutOfFold:
         targets = self.dataset.targets
         probabilities = adjustment.calibrated(self.probabilities, targets.multilabel)
         rule = decision_rule(targets, settings, adjustment.class_weight_exponent)
-        return replace(self, probabilities=probabilities).decided(rule)
+        return self.with_probabilities(probabilities).decided(rule)
 
     def matches(self) -> Matches:
         """Match the answers to the true labels."""
@@ -98,16 +131,20 @@ class OutOfFold:
     def scores(self) -> HeldOutScores:
         """Return the counts, the majority baseline's, the curves and the worst mistakes."""
         dataset = self.dataset
+        positions = dataset.positions
 
         def origin(at: int) -> Origin:
             row = self.rows[at]
-            position = int(dataset.rows[row]) if dataset.rows_per_weight is None else None
+            position = int(positions[row]) if dataset.rows_per_weight is None else None
             model = self.models[self.folds[at]]
-            return Origin(dataset.text(row), position, dataset.groups[row], model)
+            return Origin.of(dataset.texts, dataset.rows[row], position, dataset.groups[row], model)
 
         baselines = (
-            majority_matches(dataset.targets.take(split.test), dataset.targets.take(split.training))
-            for split in self.splits
+            majority_matches(
+                self.truth.take(np.flatnonzero(self.folds == number)),
+                dataset.targets.take(split.training),
+            )
+            for number, split in enumerate(self.splits)
         )
         first, *others = (baseline.counts() for baseline in baselines)
         return HeldOutScores.of(self.matches(), self.probabilities, sum(others, first), origin)
@@ -136,7 +173,7 @@ class Fold:
         """The positions in the input of test rows whose text or group training has too."""
         groups = self.dataset.groups
         is_shared = np.isin(groups[self.split.test], groups[self.split.training])
-        return np.asarray(self.dataset.rows[self.split.test[is_shared]])
+        return np.asarray(self.dataset.positions[self.split.test[is_shared]])
 
     def answers(self, model: Model, counts: Matrix | None = None) -> OutOfFold:
         """Run a model on the test rows. `counts` are those of its terms there, if known."""
@@ -154,6 +191,7 @@ class Fold:
             model.classes_,
             probabilities,
             decisions,
+            np.arange(len(rows)) >= len(rows) - self.split.repeats,
             np.zeros(len(rows), np.intp),
             [self.split],
             [model],
@@ -244,13 +282,20 @@ class CrossValidation:
         trainer = self.trainer(settings, k)
         fitted = fit_classifier(trainer.data, select(trainer, k), settings)
         model = adjusted(fitted.model, adjustment, self.data.dataset.targets, settings)
-        return replace(fitted, model=model)
+        fitted = replace(fitted, model=model)
+        if settings.k == "auto":
+            return without_idle_terms(fitted, trainer.candidates.forced)
+        return fitted
 
     def _rows_of(self, fold: Fold | None) -> TrainingData:
         dataset = self.data.dataset
         if self.teacher:
             return self.teacher(fold.split.training if fold else np.arange(len(dataset)))
-        return TrainingData(dataset.take(fold.split.training)) if fold else self.data
+        return (
+            TrainingData(dataset.take(fold.split.training), self.data.metadata)
+            if fold
+            else self.data
+        )
 
 
 def _standing_for(fold: Targets, whole: Targets) -> Array:

@@ -4,21 +4,25 @@ import logging
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
 
 from termsieve.counts.targets import Targets
 from termsieve.support.arrays import Array
 from termsieve.support.errors import InputError
+from termsieve.support.frames import as_frame
 from termsieve.support.memory import MemoryBudget
 from termsieve.support.parallel import thread_limit
+from termsieve.text.duplicates import exact_duplicates
+from termsieve.text.frames import frame_texts
 from termsieve.text.inputs import shown
+from termsieve.training.data import Dataset, Grouping
 from termsieve.training.defaults import MOST_AUDITED
 from termsieve.training.settings import TrainSettings, make_settings
-from termsieve.training.splits import TooSmallError, validation_splits
+from termsieve.training.splits import TooSmallError, fold_splits
 from termsieve.training.trainer import TrainingData
 from termsieve.training.validation import CrossValidation
 from termsieve.workflows.load import load_columns, load_whole
@@ -46,6 +50,14 @@ class Suspect(NamedTuple):
     text: str
 
 
+class Suspects(list[Suspect]):
+    """The rows that `audit` lists."""
+
+    def to_frame(self) -> Any:
+        """Return them as a pandas frame."""
+        return as_frame(self, Suspect._fields)
+
+
 def audit(
     texts: Iterable[str],
     labels: Any,
@@ -56,31 +68,46 @@ def audit(
     n_jobs: int | None = None,
     memory: int | str | None = None,
     **settings: Any,
-) -> list[Suspect]:
+) -> Suspects:
     """List the rows whose label is most likely to be wrong, likeliest first.
 
-    Each row is judged by a model that did not learn from it, or from its near duplicates.
+    Each row is judged by a model that did not learn from it, and by the labels of its copies. A
+    repeated text is listed once for each of its labels.
 
     Parameters
     ----------
-    texts, labels, groups
+    texts, labels : column
         As for `TermClassifier.fit`.
     n : int, optional
         How many rows to list. By default, those that the model would label differently, up to 100.
-    random_state, n_jobs, memory, **settings
-        Parameters of `TermClassifier`, such as `language`.
+    groups : array-like, optional
+        As for `TermClassifier.fit`.
+    random_state, n_jobs, memory : int, optional
+        As for `TermClassifier`.
+    **settings : dict
+        Its other parameters, such as `language` and `teacher`.
 
     Returns
     -------
     list of Suspect
         Named tuples of `row`, `label`, `suggestion`, `confidence` and `text`. Rows count from 1,
-        as on the command line, so a row's text is `texts[row - 1]`.
+        as on the command line, so a row's text is ``texts[row - 1]``. The list has `to_frame()`.
+
+    Examples
+    --------
+    >>> import termsieve as ts
+    >>> texts = [f"{word} a{'b' * n}" for n in range(20) for word in ("win", "lunch")]
+    >>> labels = ["ham", "ham"] + ["spam", "ham"] * 19
+    >>> [(each.row, each.suggestion) for each in ts.audit(texts, labels)]
+    [(1, 'spam')]
     """
+    fields = settings.pop("fields", None) or ()
+    rows = frame_texts(texts, (), fields) if fields else texts
     check_count(n)
     checked = make_settings(seed=random_state, **settings)
     budget = MemoryBudget.of(memory)
     with thread_limit(n_jobs):
-        data = load_columns([texts, labels, None, groups], checked, budget)
+        data = load_columns([rows, labels, None, groups], checked, budget)
         if data.dataset.rows_per_weight is not None:
             raise InputError(_TOO_LARGE)
         return find_suspects(data, checked, budget, n)
@@ -113,7 +140,7 @@ def check_count(n: object) -> None:
 
 def find_suspects(
     data: TrainingData, settings: TrainSettings, budget: MemoryBudget, n: int | None
-) -> list[Suspect]:
+) -> Suspects:
     """Rank the training rows by how far their held-out probabilities contradict their labels."""
     try:
         probabilities = _held_out(data, settings, budget)
@@ -121,12 +148,16 @@ def find_suspects(
         raise InputError(f"These rows cannot be audited: {error}.") from None
     dataset = data.dataset
     truth = dataset.targets
+    copies = exact_duplicates(dataset.corpus.words, dataset.corpus.tokens)
+    probabilities = _with_votes(probabilities, dataset, copies)
     judge = _likeliest_flip if truth.multilabel else _likeliest_rival
     rivals, confidences, is_doubted = judge(truth, probabilities)
     doubted = int(is_doubted.sum())
     log.info("The model would label %s of %s rows differently.", f"{doubted:,}", f"{len(truth):,}")
-    order = np.lexsort((dataset.rows, -confidences))
-    suspects = []
+    positions = dataset.positions
+    order = np.lexsort((positions, -confidences))
+    order = order[np.sort(np.unique(_label_groups(copies, truth)[order], return_index=True)[1])]
+    suspects = Suspects()
     for at in (order[:n] if n else order[is_doubted[order]][:MOST_AUDITED]).tolist():
         if truth.multilabel:
             has = truth.membership[[at]].toarray()[0] > 0
@@ -137,20 +168,29 @@ def find_suspects(
             label, suggestion = truth.classes[[truth.codes[at], rivals[at]]].tolist()
         confidence = round(float(confidences[at]), 6)
         text = shown(dataset.text(at))
-        suspects.append(Suspect(int(dataset.rows[at]) + 1, label, suggestion, confidence, text))
+        suspects.append(Suspect(int(positions[at]) + 1, label, suggestion, confidence, text))
     return suspects
 
 
 def _held_out(data: TrainingData, settings: TrainSettings, budget: MemoryBudget) -> Array:
     """Return every row's held-out probabilities, in the order of the dataset."""
-    result = train_or_teach(data, replace(settings, tolerance=0), budget)  # size does not matter
+    result = train_or_teach(
+        data, replace(settings, tolerance=0, has_own_tolerance=True), budget
+    )  # size does not matter
     dataset = data.dataset
+    has_copies = len(np.unique(dataset.duplicates)) < len(dataset)
+    if has_copies:  # they are evidence on each other, so only the user's groups stay together
+        apart = Grouping(np.arange(len(dataset)))
+        related = apart if dataset.user_groups is None else Grouping(dataset.user_groups)
+        spread = replace(dataset, by_text=apart, related=related)
+    else:
+        spread = dataset
 
     def draw(seed: int) -> Array:
-        found = result.tuned.held_out
-        if seed != settings.seed or found is None or len(found.rows) < len(dataset):
-            splitter = partial(validation_splits, seed=seed, every_row=True)
-            validation = CrossValidation(data, splitter, teacher=result.teacher)
+        found = None if has_copies or seed != settings.seed else result.tuned.held_out
+        if found is None or len(found.rows) < len(dataset):
+            splits = fold_splits(spread, seed, every_row=True)
+            validation = CrossValidation(data, lambda _: splits, teacher=result.teacher)
             found = validation.run(result.tuned.hyperparameters)
         return np.asarray(found.probabilities[np.argsort(found.rows)])
 
@@ -162,6 +202,30 @@ def _held_out(data: TrainingData, settings: TrainSettings, budget: MemoryBudget)
                 with suppress(TooSmallError):
                     draws.append(draw(seed))
     return np.asarray(np.mean(draws, axis=0, dtype=np.float64))
+
+
+def _with_votes(probabilities: Array, dataset: Dataset, copies: Array) -> Array:
+    """Count each other copy of a text as a vote for its labels, and the model as one more.
+
+    Near duplicates vote too where they all agree. Where not, their differences may be the reason.
+    """
+    truth = dataset.targets
+    near = dataset.duplicates
+    kinds = np.unique(_label_groups(near, truth), return_index=True)[1]
+    agrees = np.bincount(near[kinds], minlength=near.max() + 1)[near] == 1
+    voters = np.unique(np.where(agrees, near, -1 - copies), return_inverse=True)[1]
+    rows = np.flatnonzero(np.bincount(voters)[voters] > 1)
+    members = sp.csr_array((np.ones(len(voters)), (voters, np.arange(len(voters)))))
+    votes = (members @ truth.membership)[voters[rows]] - truth.membership[rows]
+    voted = probabilities.copy()
+    voted[rows] = (votes + probabilities[rows]) / np.bincount(voters)[voters[rows], None]
+    return voted
+
+
+def _label_groups(groups: Array, truth: Targets) -> Array:
+    """Return a number that rows share if they have the same group and the same labels."""
+    marks = np.random.default_rng(0).integers(0, 2**63, len(truth.classes) + 1, np.uint64)
+    return np.asarray(truth.membership.astype(np.uint64) @ marks[1:] + groups.astype(np.uint64))
 
 
 def _likeliest_rival(truth: Targets, probabilities: Array) -> tuple[Array, Array, Array]:

@@ -15,9 +15,11 @@ from termsieve.model.model import Model, as_model
 from termsieve.model.scoring import Matches
 from termsieve.report.changes import changes_text
 from termsieve.support.arrays import Array
-from termsieve.support.errors import InputError
-from termsieve.text.frames import text_columns
-from termsieve.text.inputs import Texts, as_texts, shown
+from termsieve.support.errors import InputError, check_name
+from termsieve.support.frames import as_frame
+from termsieve.text.frames import frame_texts
+from termsieve.text.inputs import Texts, shown, with_fields
+from termsieve.text.settings import Field
 
 if TYPE_CHECKING:
     from termsieve.reading import ReadOptions
@@ -84,6 +86,12 @@ class ModelDiff:
             summary |= {name: counts[name] for name in ("labelled", "fixed", "broken")}
         return summary
 
+    def to_frame(self, table: str = "terms") -> Any:
+        """Return the changed "terms", or the "flips", as a pandas frame."""
+        if check_name("table", table, ["terms", "flips"]) == "flips":
+            return as_frame(self.flips, Flip._fields)
+        return as_frame([*self.gained, *self.lost, *self.changed], TermChange._fields)
+
     def __str__(self) -> str:
         return changes_text(self.to_dict())
 
@@ -92,17 +100,38 @@ TERM_COLUMNS = ("term", "kind", "class", "old_weight", "new_weight")
 
 
 def diff(old: Any, new: Any, texts: Iterable[str] | None = None, labels: Any = None) -> ModelDiff:
-    """Compare two models: each a `Model`, a fitted `TermClassifier` or the path of a saved model.
+    """Compare two models' terms and settings, and their answers on some texts.
 
-    With `texts`, also find those whose answer flips. With their `labels`, count the flips that
-    fix an answer and those that break one.
+    Parameters
+    ----------
+    old, new : Model, fitted TermClassifier or path
+        The two models.
+    texts : column of texts or frame, optional
+        With these, also find the texts whose answer flips.
+    labels : column of labels, optional
+        With these, also count the flips that fix an answer and those that break one.
+
+    Returns
+    -------
+    ModelDiff
+        The terms `gained`, `lost` and `changed`, and the `flips`. Print it for a summary;
+        `to_frame()` and `to_frame("flips")` give tables.
+
+    Examples
+    --------
+    >>> import termsieve as ts
+    >>> labels = ["spam", "spam", "ham", "ham"]
+    >>> old = ts.TermClassifier(2).fit(["a prize", "prize in", "my lunch", "lunch at"], labels)
+    >>> new = ts.TermClassifier(2).fit(["a bonus", "bonus in", "my lunch", "lunch at"], labels)
+    >>> [change.term for change in ts.diff(old, new).gained]
+    ['bonus']
     """
     old, new = as_model(old), as_model(new)
     found = compare_models(old, new)
     if texts is None and labels is not None:
         raise InputError("Labels were given without their texts; give both.")
     if texts is not None:
-        columns = as_texts(text_columns(texts, new.contents.about.text_columns))
+        columns = frame_texts(texts, new.contents.about.text_columns, _fields(old, new))
         if labels is not None:
             labels = labels.to_pylist() if hasattr(labels, "to_pylist") else list(labels)
             if len(labels) != len(columns):
@@ -149,10 +178,18 @@ def compare_models(old: Model, new: Model) -> ModelDiff:
     )
 
 
+def _fields(old: Model, new: Model) -> list[Field]:
+    """Return the fields that either model reads."""
+    both = (*old.contents.preparation.fields, *new.contents.preparation.fields)
+    return list({field.name: field for field in both}.values())
+
+
 def _settings(model: Model) -> dict[str, Any]:
-    contents, about = model.contents, model.contents.about
+    contents = model.contents
+    about = contents.about
     found = {name: getattr(about, name) for name in ("method", "classifier", "text_columns")}
     found |= msgspec.structs.asdict(contents.preparation) | msgspec.structs.asdict(contents.rule)
+    found["fields"] = tuple(field.name for field in contents.preparation.fields)
     return found | {"estimated_macro_f1": about.estimate and about.estimate.macro_f1}
 
 
@@ -168,23 +205,22 @@ def flips_in_files(
     from termsieve.workflows.files import opened
 
     about = new.contents.about
-    first = 0
     known = [*old.classes_.tolist(), *new.classes_.tolist()]
     most = budget.rows_at_once(max(len(old.classes_), len(new.classes_)))
 
     labelled = bool(read_options.label or read_options.label_file)
     labelled = labelled or _has_column(paths, read_options, about.label_column)
     read_options = replace(read_options, labelled=labelled, known_labels=tuple(map(str, known)))
-    with opened(paths, read_options, about) as files:
+    with opened(paths, read_options, about, _fields(old, new)) as files:
         for batch in files.batches():
             rows = np.arange(len(batch)) if batch.is_test is None else np.flatnonzero(batch.is_test)
+            every = with_fields(batch.texts, batch.fields)
             for some in np.split(rows, range(most, len(rows), most)):
-                texts = as_texts(batch.texts.take(some))
+                texts = every.take(some)
                 labels = None
                 if batch.labels is not None:
                     labels = batch.labels.take(some).to_pylist()
-                yield _flips(old, new, texts, labels, (first + some).tolist(), counts)
-            first += len(batch)
+                yield _flips(old, new, texts, labels, (batch.rows[some] - 1).tolist(), counts)
 
 
 def _has_column(paths: Sequence[str], read_options: "ReadOptions", name: str | None) -> bool:
@@ -231,7 +267,7 @@ def _answers(
 ) -> tuple[list[Any], list[float | None], Array]:
     """Return each text's answer and confidence, and whether each labelled one is right."""
     decisions = model.decide(texts)
-    labels = model.labels_of(decisions)
+    labels = model.contents.labels(decisions)
     confidences = by_text(decisions.confidences.round(6), decisions.offsets)
     matches = Matches.of(truth, decisions.take(np.flatnonzero(has_label)), model.classes_)
     answers = labels if model.multilabel else labels.tolist()

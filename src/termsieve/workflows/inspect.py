@@ -10,19 +10,26 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from termsieve.counts.targets import encode_labelled
-from termsieve.reading import Batch, ReadOptions
+from termsieve.reading import Batch, ReadOptions, Source
 from termsieve.streaming.batches import Batches, LabelledBatch
 from termsieve.streaming.sampling import ClassCounts, Sampling
 from termsieve.support.arrays import Array, ArrowArray
+from termsieve.support.errors import InputError
 from termsieve.support.hashing import hash_column
 from termsieve.support.memory import MemoryCost
 from termsieve.text.preparing import prepare
 from termsieve.training.checks import data_warnings, markup
-from termsieve.training.data import dataset_of
+from termsieve.training.data import Dataset, dataset_of
 from termsieve.training.defaults import FOLDS
+from termsieve.training.settings import make_settings
+from termsieve.training.trainer import TrainingData
+from termsieve.training.tuning import tune
+from termsieve.training.validation import OutOfFold
 from termsieve.workflows.files import Resources, streamed
+from termsieve.workflows.unused_columns import advice_on_columns
 
 _COST = MemoryCost(each_byte=12, each_row=400)
+_JUDGED_ROWS = 5000
 _MOST_HASHES = 1 << 20
 _SAMPLE_ROOM = 300_000_000  # plenty to find a term that gives a class away
 _SEEN_IN_A_SAMPLE = ("giveaway", "small_classes", "markup")
@@ -36,7 +43,7 @@ def inspect_data(
     with streamed(paths, read_options, resources) as (files, cluster):
         data = None if cluster else files.read_within(budget.most_text(_COST))
         if data is not None and budget.holds(_COST, len(data), data.texts.nbytes):
-            found = _of_whole(data, files.multilabel)
+            found = _of_whole(data, files)
         else:
             found = _of_stream(Batches.of_files(files, budget, cluster))
         multilabel = files.multilabel
@@ -50,11 +57,11 @@ def inspect_data(
     } | found
 
 
-def _of_whole(data: Batch, multilabel: bool) -> dict[str, Any]:
+def _of_whole(data: Batch, files: Source) -> dict[str, Any]:
     assert data.labels is not None
-    uses = pc.list_flatten(data.labels) if multilabel else data.labels.drop_null()
+    uses = pc.list_flatten(data.labels) if files.multilabel else data.labels.drop_null()
     labels = Counter({c["values"]: c["counts"] for c in pc.value_counts(uses).to_pylist()})
-    warnings = _warnings(data) if labels else []
+    warnings = _warnings(data, files) if labels else []
     return {
         "rows": len(data),
         "labels": labels,
@@ -70,14 +77,32 @@ def _empty(texts: ArrowArray) -> int:
     return int(pc.sum(pc.match_substring_regex(texts, r"^\s*$"), min_count=0).as_py())
 
 
-def _warnings(data: Batch) -> list[dict[str, Any]]:
+def _warnings(data: Batch, files: Source) -> list[dict[str, Any]]:
     """Run the checks. Unlike training, they need no more than one class."""
     targets, labelled = encode_labelled(data.labels)
     rows = np.flatnonzero(labelled)
-    dataset = dataset_of(data.texts, targets, rows, prepare())
+    dataset = replace(dataset_of(data.texts, targets, rows, prepare()), file_rows=data.rows)
     is_test = np.zeros(len(rows), bool) if data.is_test is None else data.is_test[rows]
     shared = is_test & np.isin(dataset.groups, dataset.groups[~is_test])
-    return [*data_warnings(dataset, np.flatnonzero(shared), FOLDS), *markup(dataset)]
+    found = [*data_warnings(dataset, dataset.positions[shared], FOLDS), *markup(dataset)]
+    return found + _on_columns(dataset.take(np.flatnonzero(~is_test)), files)
+
+
+def _on_columns(dataset: Dataset, files: Source) -> list[dict[str, Any]]:
+    """Judge the unused columns beside a quick model of some rows."""
+    if len(dataset.targets.classes) < 2:
+        return []
+    some = np.random.default_rng(0).permutation(len(dataset))[:_JUDGED_ROWS]
+    sample = dataset.alone(some)
+
+    def validate() -> OutOfFold | None:
+        settings = make_settings(k=1000, whole_words=True, classifier_options={"penalty": 0.15})
+        try:
+            return tune(TrainingData(sample), settings).held_out
+        except InputError:  # such as texts without words
+            return None
+
+    return advice_on_columns(sample, files, validate)
 
 
 @dataclass(frozen=True)

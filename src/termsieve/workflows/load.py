@@ -3,15 +3,16 @@
 Readers and streaming are imported only when they are needed, so that fitting a list stays light.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from termsieve.model.contents import UNKNOWN, Metadata
 from termsieve.support.arrays import is_dask
 from termsieve.support.errors import InputError, warn
 from termsieve.support.memory import MemoryBudget
-from termsieve.text.inputs import as_texts
+from termsieve.text.inputs import with_fields
 from termsieve.training.data import Dataset, read_dataset
 from termsieve.training.settings import TrainSettings, threads_that_fit, training_cost
 from termsieve.training.splits import Split
@@ -31,8 +32,8 @@ def load_files(
     read_options: "ReadOptions",
     settings: TrainSettings,
     resources: "Resources",
-) -> Iterator[TrainingData]:
-    """Load files. They stay open inside the block only if they were sampled."""
+) -> Iterator[tuple[TrainingData, "Source"]]:
+    """Load files. They stay open inside the block."""
     from termsieve.streaming.batches import Batches
     from termsieve.streaming.training_data import SampledData, count_classes
     from termsieve.workflows.counts import sort_out
@@ -48,10 +49,8 @@ def load_files(
             totals = count_classes(batches, settings.seed)
             if cluster and _would_fit(totals, settings, budget):
                 data = load_whole(files, settings, budget)
-            if data is None:
-                yield SampledData(batches, totals, settings, _metadata(files))
-                return
-    yield data
+            data = data or SampledData(batches, totals, settings, _metadata(files))
+        yield data, files
 
 
 def load_whole(
@@ -68,54 +67,65 @@ def load_whole(
     if not budget.holds(training_cost(settings, classes), len(batch), batch.texts.nbytes):
         return None
     labels = soft_labels_of(batch) or batch.labels
-    dataset = read_dataset(
-        batch.texts,
-        labels,
-        settings.preparation,
-        groups=batch.groups,
-        keep_unlabelled=settings.teacher is not None,
-    )
+    texts = with_fields(batch.texts, batch.fields)
+    dataset = _read(settings, texts, labels, groups=batch.groups, times=batch.times)
+    dataset = replace(dataset, file_rows=batch.rows)
     return _in_memory(dataset, settings, budget, _metadata(files), batch.is_test)
 
 
-def load_columns(columns: list[Any], settings: TrainSettings, budget: MemoryBudget) -> TrainingData:
+def load_columns(
+    columns: list[Any],
+    settings: TrainSettings,
+    budget: MemoryBudget,
+    fields: Mapping[str, Any] | None = None,
+    times: Any = None,
+) -> TrainingData:
     """Load texts, labels, weights and groups, as `TermClassifier.fit` takes them."""
     if not is_dask(columns[0]):
         columns = [
-            as_texts(columns[0]),
+            with_fields(columns[0], fields or {}),
             *(list(c) if isinstance(c, Iterator) else c for c in columns[1:]),
         ]
-        if data := _columns_whole(columns, settings, budget):
+        if data := _columns_whole(columns, times, settings, budget):
             return data
     from termsieve.streaming.batches import Batches
     from termsieve.streaming.training_data import SampledData, count_classes
 
-    batches = Batches.of_columns(columns, budget)
+    batches = Batches.of_columns([*columns, times], budget, fields)
     totals = count_classes(batches, settings.seed)
     if batches.cluster and _would_fit(totals, settings, budget):
-        return load_columns(batches.cluster.client.compute(columns, sync=True), settings, budget)
+        import dask
+
+        columns, fields, times = dask.compute(columns, fields, times)
+        return load_columns(columns, settings, budget, fields, times)
     return SampledData(batches, totals, settings, UNKNOWN)
 
 
 def _columns_whole(
-    columns: list[Any], settings: TrainSettings, budget: MemoryBudget
+    columns: list[Any], times: Any, settings: TrainSettings, budget: MemoryBudget
 ) -> TrainingData | None:
     texts, labels, weights, groups = columns
     if not budget.holds(training_cost(settings, 0), len(texts), texts.size):
         return None
-    dataset = read_dataset(
+    if times is not None:
+        from termsieve.support.dates import as_times
+
+        times = as_times(times, name="time")
+    dataset = _read(settings, texts, labels, sample_weight=weights, groups=groups, times=times)
+    cost = training_cost(settings, len(dataset.targets.classes))
+    if not budget.holds(cost, len(texts), texts.size):
+        return None
+    return _in_memory(dataset, settings, budget)
+
+
+def _read(settings: TrainSettings, texts: Any, labels: Any, **columns: Any) -> Dataset:
+    return read_dataset(
         texts,
         labels,
-        settings.preparation,
-        sample_weight=weights,
-        groups=groups,
+        settings.starting_preparation(),
         keep_unlabelled=settings.teacher is not None,
-    )
-    cost = training_cost(settings, len(dataset.targets.classes))
-    return (
-        _in_memory(dataset, settings, budget)
-        if budget.holds(cost, len(texts), texts.size)
-        else None
+        find_identifiers=settings.finds_identifiers,
+        **columns,
     )
 
 
@@ -133,7 +143,8 @@ def _in_memory(
     if is_test.all():
         raise InputError("Every labelled row is marked for testing; mark some for training.")
     test = Fold(dataset, Split.of(is_test))
-    if shared := len(test.shared_rows):
+    # Later rows repeat earlier ones as new texts will.
+    if dataset.times is None and (shared := len(test.shared_rows)):
         warn(f"Of the test rows, {shared:,} share a text or a group with a training row.")
     return TrainingData(dataset.alone(test.split.training), metadata, threads, test)
 
@@ -148,4 +159,5 @@ def _metadata(files: "Source") -> Metadata:
         text_columns=files.text_columns,
         label_column=files.label_column,
         label_separator=files.label_separator,
+        time_column=files.time_column,
     )

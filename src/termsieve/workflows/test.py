@@ -15,10 +15,13 @@ from termsieve.model.scoring import ConfusionCounts
 from termsieve.reading import ReadOptions
 from termsieve.streaming.batches import Batches, LabelledBatch, file_rows
 from termsieve.streaming.scoring import Scorer, Scores, Total
+from termsieve.support.arrays import Array
 from termsieve.support.errors import InputError, counted, warn
 from termsieve.support.memory import MemoryBudget
 from termsieve.workflows.files import Resources, streamed
 from termsieve.workflows.requirements import Requirement, requirements
+
+_MOST_PERIODS = 12
 
 
 def score_model(
@@ -33,10 +36,15 @@ def score_model(
 
     `min_confidences` join the default ones in the table of coverage against accuracy.
     """
-    known, budget = model.classes_.tolist(), resources.budget
-    scorer, required = _scorer(model, budget, min_confidences), requirements(require or {}, known)
-    read_options = replace(read_options, known_labels=tuple(map(str, known)))
-    with streamed(paths, read_options, resources, model.contents.about) as (files, cluster):
+    known = model.classes_.tolist()
+    fields = model.contents.preparation.fields
+    budget = resources.budget
+    scorer = _scorer(model, budget, min_confidences)
+    required = requirements(require or {}, known)
+    read_options = replace(
+        read_options, known_labels=tuple(map(str, known)), time=read_options.time or None
+    )
+    with streamed(paths, read_options, resources, model.contents.about, fields) as (files, cluster):
         data = Batches.of_files(files, budget, cluster)
         # A small file need not be read twice, first for its labels.
         if not cluster and (whole := files.read_within(4 * budget.batch_bytes)):
@@ -47,12 +55,18 @@ def score_model(
 
 
 def score_columns(
-    model: Model, texts: Any, labels: Any, require: Mapping[str, float] | None = None
+    model: Model,
+    texts: Any,
+    labels: Any,
+    require: Mapping[str, float] | None,
+    times: Any,
+    fields: Mapping[str, Any],
 ) -> dict[str, Any]:
     """Score a model on texts and labels in memory, or on columns of a Dask DataFrame."""
     budget = MemoryBudget.of(None)
-    scorer, required = _scorer(model, budget), requirements(require or {}, model.classes_.tolist())
-    data = Batches.of_columns([texts, labels, None, None], budget)
+    scorer = _scorer(model, budget)
+    required = requirements(require or {}, model.classes_.tolist())
+    data = Batches.of_columns([texts, labels, None, None, times], budget, fields)
     return _summary(scorer, _scores(data, scorer), required)
 
 
@@ -65,7 +79,8 @@ def _scores(data: Batches, scorer: Scorer) -> Scores | None:
 
 
 def _scorer(model: Model, budget: MemoryBudget, min_confidences: Sequence[float] = ()) -> Scorer:
-    known, own = model.classes_.tolist(), model.contents.rule.min_confidence
+    known = model.classes_.tolist()
+    own = model.contents.rule.min_confidence
     thresholds = sorted({*THRESHOLDS, own, *map(check_confidence, min_confidences)})
     return Scorer(model, budget.rows_at_once(len(known)), None, thresholds)
 
@@ -90,6 +105,7 @@ def _summary(scorer: Scorer, scores: Scores | None, required: list[Requirement])
         found: dict[str, Any] = {"average_precision": None, "curve": []}
         each |= (found if number is None else curves.of_class(number)) | {"rows": rows}
     summary["coverage"] = [point._asdict() for point in scores.coverage(scorer.thresholds)]
+    summary["periods"] = _periods(scores.by_day)
     summary["drift"] = unlike_estimate(
         contents, summary["rows"], curves.class_sizes, outcome.accuracy, outcome.macro_f1
     )
@@ -97,6 +113,26 @@ def _summary(scorer: Scorer, scores: Scores | None, required: list[Requirement])
         warn(finding)
     checked = [requirement.checked(summary) for requirement in required]
     return summary | {"requirements": checked, "passed": all(each["met"] for each in checked)}
+
+
+def _periods(by_day: Mapping[np.datetime64, Array]) -> list[dict[str, Any]] | None:
+    """Return the scores by the shortest kind of period of which there are few enough."""
+    if not by_day:
+        return None
+    days = np.array(sorted(by_day))
+    months = days.astype("datetime64[M]")
+    mondays = days - (days.view(np.int64) + 3) % 7
+    quarters = months - months.view(np.int64) % 3
+    for starts in days, mondays, months, quarters, days.astype("datetime64[Y]"):
+        if len(np.unique(starts)) <= _MOST_PERIODS:
+            break
+    found = []
+    for start in np.unique(starts):
+        own = days[starts == start]
+        rows, answered, right = np.sum([by_day[day] for day in own], axis=0).tolist()
+        span = {"start": str(own[0]), "end": str(own[-1]), "rows": int(rows)}
+        found.append(span | {"accuracy": right / rows, "answered": answered / rows})
+    return found
 
 
 def _unlabelled(rows: LabelledBatch) -> Total | None:
@@ -127,7 +163,8 @@ def _headline(outcome: ConfusionCounts) -> dict[str, Any]:
 
 
 def _details(outcome: ConfusionCounts) -> dict[str, Any]:
-    labels, shown = outcome.classes.tolist(), outcome.in_play
+    labels = outcome.classes.tolist()
+    shown = outcome.in_play
     precision, recall, f1 = (m.tolist() for m in (outcome.precision, outcome.recall, outcome.f1))
     classes = [
         {

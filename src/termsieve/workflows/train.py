@@ -1,26 +1,39 @@
 """What `train` tells of a trained model, as plain data."""
 
 from dataclasses import asdict, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from termsieve.model.export.limits import why_not_exported
 from termsieve.support.errors import warn
 from termsieve.training.checks import small_classes
 from termsieve.training.defaults import FOLDS
+from termsieve.training.periods import why_not_in_time
 from termsieve.training.summary import share_without_terms, top_terms
 from termsieve.training.train import TrainResult
+from termsieve.workflows.unused_columns import advice_on_columns
+
+if TYPE_CHECKING:
+    from termsieve.reading import Source
 
 _TERMS_PER_CLASS = 6
 _SMALL_MODEL = 50  # terms; its summary lists them all
 
 
-def summarise(result: TrainResult, estimate: bool = True) -> dict[str, Any]:
-    """Return what `train` prints, and warn of classes too small to validate."""
+def summarise(
+    result: TrainResult, estimate: bool = True, files: "Source | None" = None
+) -> dict[str, Any]:
+    """Return what `train` prints, and warn of classes too small to validate.
+
+    With the open `files`, also say which of their unused columns would help.
+    """
     if not estimate:
         result = replace(result, estimate=None, why_no_estimate="none was asked for")
-    if result.estimate and result.estimate.folds:
+    if result.estimate and result.estimate.folds and not result.estimate.periods:
         for finding in small_classes(result.data.dataset, FOLDS):
             warn(finding["message"])
-    return summary_of(result)
+    dataset = result.data.dataset
+    advice = advice_on_columns(dataset, files, lambda: result.tuned.held_out) if files else []
+    return summary_of(result) | {"columns": advice}
 
 
 def summary_of(result: TrainResult) -> dict[str, Any]:
@@ -28,7 +41,8 @@ def summary_of(result: TrainResult) -> dict[str, Any]:
     settings = result.settings
     dataset = result.data.dataset
     model = result.model
-    fitted = result.tuned.fitted
+    tuned = result.tuned
+    fitted = tuned.fitted
     counts = fitted.terms.counts_in(dataset.corpus)
     rows, class_rows = result.data.row_counts()
     sizes = dict(zip(dataset.targets.classes.tolist(), class_rows.tolist(), strict=True))
@@ -38,11 +52,18 @@ def summary_of(result: TrainResult) -> dict[str, Any]:
         "method": settings.method.name,
         "classifier": settings.classifier.name,
         "terms": len(model.terms_),
-        "bytes": len(model.to_bytes()) if settings.classifier.saves else None,
+        "bytes": len(model.to_bytes()),
         "without_terms": share_without_terms(counts, dataset),
-        "tolerance": settings.tolerance,
+        "tolerance": settings.tolerance if settings.has_own_tolerance else None,
+        "character_ngrams": tuned.hyperparameters.settings.character_ngrams,
+        "fields": [field.name for field in model.contents.preparation.fields],
+        "time_column": result.data.metadata.time_column,
+        "why_not_in_time": why_not_in_time(dataset),
+        "why_not_exported": why_not_exported(model.contents.preparation, settings.classifier.name),
         "curve": [
-            p._asdict() | {"chosen": p.terms == result.tuned.size} for p in result.tuned.curve
+            p._asdict()
+            | {"chosen": p.terms == tuned.size, "objection": tuned.objections.get(p.terms)}
+            for p in tuned.curve
         ],
         "classes": [
             {

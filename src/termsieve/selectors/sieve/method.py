@@ -109,6 +109,7 @@ SIEVE = Method(
     nested=True,
     word_parts=True,
     screens=True,
+    holds_rows_out=False,
 )
 
 

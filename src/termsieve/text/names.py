@@ -1,0 +1,83 @@
+"""Telling ordinary words from those that may be a person's name, number or address."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from termsieve.support.arrays import Array
+from termsieve.text.corpus import Corpus, read_corpus
+from termsieve.text.fields import is_field_value
+from termsieve.text.inputs import Texts, as_texts, with_fields
+from termsieve.text.settings import TOKENIZER_VERSION, Preparation
+from termsieve.text.strings import StringArray, StringIndex, TokenIds
+from termsieve.text.tokenizer import Tokenizer
+
+_AS_WRITTEN = Preparation(lowercase=False, symbols=True, tokenizer_version=TOKENIZER_VERSION)
+_AROUND_AT = np.arange(-5, 2)  # tokens of an address such as ada.b.king@example
+_LONG_NUMBER = 4  # digits
+_LEAST_LOWER_CASE = 0.2  # of the words; in texts with less, capitals say nothing
+
+
+class Look(IntEnum):
+    """What a word looks like."""
+
+    ORDINARY = 0
+    NAME = 1  # never in lower case, or with a digit, or always beside the same word; or a field
+    NUMBER_OR_ADDRESS = 2
+
+
+def looks_of_words(corpus: Corpus, texts: Texts, preparation: Preparation) -> Array:
+    """Return the `Look` of each word of a corpus, which was read from these texts."""
+    written = read_corpus(with_fields(texts, {}), Tokenizer(_AS_WRITTEN), None)
+    tokens = written.tokens.numbers
+    is_address = np.zeros(len(written.words), bool)
+    for at in written.words.places_of("@"):
+        places = np.flatnonzero(tokens == at)[:, None] + _AROUND_AT
+        is_address[tokens[places.clip(0, len(tokens) - 1)]] = True
+    initials, places = np.unique(written.words.initials(), return_inverse=True)
+    is_capital = np.array([chr(point).isupper() for point in initials.tolist()], bool)[places]
+    is_lower = np.array([chr(point).islower() for point in initials.tolist()], bool)[places]
+    uses = np.bincount(tokens, minlength=len(written.words))
+    tokenizer = Tokenizer(preparation)
+    index = StringIndex()
+    index.add(corpus.words.spans())
+
+    def in_corpus(is_chosen: Array) -> Array:
+        chosen = written.words.take(np.flatnonzero(is_chosen)).joined().replace("\0", " ")
+        found = np.zeros(len(corpus.words) + 1, bool)  # the last is for a word that is not found
+        found[index.find(tokenizer.read(as_texts([chosen]))[0].spans())] = True
+        return found[:-1]
+
+    digits = _digits(corpus.words)
+    is_name = (digits > 0) | _has_one_neighbour(corpus.tokens, len(corpus.words))
+    if uses[is_lower].sum() >= _LEAST_LOWER_CASE * uses[is_lower | is_capital].sum():
+        is_name |= in_corpus(is_capital) & ~in_corpus(is_lower & ~is_address)
+    is_name |= is_field_value(corpus.words)
+    is_number = (digits >= _LONG_NUMBER) | in_corpus(is_address)
+    return np.where(is_number, Look.NUMBER_OR_ADDRESS, is_name * Look.NAME).astype(np.int8)
+
+
+def _digits(words: StringArray) -> Array:
+    """Count the digits of each word, in any script."""
+    points = np.frombuffer(words.joined().encode("utf-32-le"), np.uint32)
+    seen = np.flatnonzero(np.bincount(points, minlength=1))
+    is_digit = np.zeros(len(seen) and seen[-1] + 1, bool)
+    is_digit[seen] = [chr(point).isdecimal() for point in seen.tolist()]
+    ends = np.flatnonzero(points == 0)
+    return np.bincount(ends.searchsorted(np.flatnonzero(is_digit[points])), minlength=len(words))
+
+
+def _has_one_neighbour(tokens: TokenIds, words: int) -> Array:
+    """Mark the words that come again, and always after the same word or before the same one."""
+    numbers = tokens.numbers
+    found = np.zeros(words, bool)
+    filled = np.flatnonzero(np.diff(tokens.offsets))
+    for shift, edges in (1, tokens.offsets[filled]), (-1, tokens.offsets[filled + 1] - 1):
+        neighbours = np.roll(numbers, shift)
+        neighbours[edges] = -1
+        last = np.empty(words, np.int32)
+        last[numbers] = neighbours
+        varies = np.zeros(words, bool)
+        varies[numbers[last[numbers] != neighbours]] = True
+        found |= ~varies
+    return np.asarray(found & (np.bincount(numbers, minlength=words) > 1))
