@@ -119,10 +119,6 @@ class Model:
         """
         return self.contents.labels(self.decide(texts, min_confidence))
 
-    def labels_of(self, decisions: Decisions) -> Any:
-        """`predict`, for texts that have been decided."""
-        return self.contents.labels(decisions)
-
     def coverage(
         self, texts: Iterable[str], labels: Any, thresholds: Iterable[float] = THRESHOLDS
     ) -> list[Coverage]:
@@ -242,13 +238,6 @@ class Model:
             return self.contents.decide(features, probabilities, min_confidence)
 
         return Decisions.joined(self._in_shards(texts, decide))
-
-    def decide_with_probabilities(
-        self, texts: Iterable[str] | Texts, min_confidence: float | None = None
-    ) -> tuple[Decisions, Array]:
-        """`decide` and `predict_proba`, in one pass."""
-
-        return decide_with_probabilities(self, texts, min_confidence)
 
     def explain(self, text: Any, label: Any = None) -> Explanation:
         """Show which terms led to the label of one text.
