@@ -21,7 +21,8 @@ def inspect(data: tuple[str, ...], output: str | None, form: str | None, **given
     out = Output.to(output, form)
     from termsieve.workflows.inspect import inspect_data
 
-    read_options, resources = options.take_read_options(given), options.take_resources(given)
+    read_options = options.take_read_options(given)
+    resources = options.take_resources(given)
     out.summary(inspect_data(data, read_options, resources), inspection_text)
 
 

@@ -79,7 +79,8 @@ def route_output(files: dict[str, str | None], form: str | None) -> None:
     extension = _extension(files["output"])
     meant = "figure" if extension in _FIGURES else "report" if extension in _PAGES else None
     if meant and form is None and files[meant] is None:
-        files[meant], files["output"] = files["output"], None
+        files[meant] = files["output"]
+        files["output"] = None
 
 
 def _extension(path: str | None) -> str:

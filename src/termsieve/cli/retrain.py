@@ -63,7 +63,8 @@ def audit(
     """
     from termsieve.support.memory import MemoryBudget
 
-    read_options, budget = options.take_read_options(given), MemoryBudget.of(given.pop("memory"))
+    read_options = options.take_read_options(given)
+    budget = MemoryBudget.of(given.pop("memory"))
     if corrections is not None:
         if n is not None:
             raise InputError("--apply takes every row of the list; leave out -n.")
@@ -157,7 +158,8 @@ def diff(
     from termsieve.support.memory import MemoryBudget
     from termsieve.workflows.diff import TERM_COLUMNS, Flip, compare_models, flips_in_files
 
-    read_options, budget = options.take_read_options(given), MemoryBudget.of(given.pop("memory"))
+    read_options = options.take_read_options(given)
+    budget = MemoryBudget.of(given.pop("memory"))
     models = load(old), load(new)
     found = compare_models(*models)
     flips = flips_in_files(*models, data, read_options, budget, found.counts) if data else iter([])

@@ -28,7 +28,8 @@ _REST = "*"
 
 def among(values: ArrowArray, wanted: Iterable[str]) -> Array:
     """Return a mask of the values that are one of `wanted`, however spelled, or in such a range."""
-    items, trimmed = set(map(label_key, wanted)), pc.utf8_trim_whitespace(values)
+    items = set(map(label_key, wanted))
+    trimmed = pc.utf8_trim_whitespace(values)
     is_number = matching(trimmed, f"(?i)^{_NUMBER}$") & ~matching(trimmed, f"^({_CODE})$")
     found = cast_numbers(pc.ascii_ltrim(pc.replace_substring(trimmed, ",", "."), "+"), is_number)
     others = np.flatnonzero(~is_number)
@@ -39,10 +40,8 @@ def among(values: ArrowArray, wanted: Iterable[str]) -> Array:
         if (number := as_number(item)) is not None:
             mask |= found == number
         elif ends := _RANGE.fullmatch(item):
-            least, most = (
-                (ends[1] or "-inf").replace(",", "."),
-                (ends[2] or "inf").replace(",", "."),
-            )
+            least = (ends[1] or "-inf").replace(",", ".")
+            most = (ends[2] or "inf").replace(",", ".")
             mask |= (float(least) <= found) & (found <= float(most))
         if ends := _SPAN.fullmatch(item):
             first, last = ends.groups("")
@@ -73,7 +72,8 @@ def chosen_classes(
         raise InputError(f"--classes is {choice}; give a number of 1 or more, or class names.")
     if isinstance(choice, int) or not choice:
         return {label: label for label in (labels[:choice] if isinstance(choice, int) else labels)}
-    groups, found = _groups(choice, labels), dict[str, str]()
+    groups = _groups(choice, labels)
+    found = dict[str, str]()
     for typed, items in sorted(groups.items(), key=lambda group: _REST in group[1]):
         (name,) = align_labels([typed], known if items else labels)
         own = [name] if name in sizes and not (items or name in found) else []
@@ -107,7 +107,8 @@ def _groups(choice: Any, labels: list[str]) -> dict[str, list[str]]:
     """Return each class with the values that make it, or none if it is a label itself."""
     if isinstance(choice, Mapping):
         return {str(name): _strings(values) for name, values in choice.items()}
-    keys, groups = set(map(label_key, labels)), defaultdict[str, list[str]](list)
+    keys = set(map(label_key, labels))
+    groups = defaultdict[str, list[str]](list)
 
     def parts(text: str, marks: str) -> list[str]:
         pieces = [text] if label_key(text) in keys else re.split(marks, text)
@@ -159,7 +160,8 @@ def merge_classes(labels: Iterable[Any], classes: ClassChoice) -> list[Any]:
     cells = list(to_list() if to_list else labels)
     rows = [[] if is_missing(cell) else _strings(cell) for cell in cells]
     sizes = Counter(label for row in rows for label in row if label.strip())
-    chosen, merged = chosen_classes(classes, sizes), list[Any]()
+    chosen = chosen_classes(classes, sizes)
+    merged = list[Any]()
     for cell, row in zip(cells, rows, strict=True):
         names = sorted({chosen[label] for label in row if label in chosen})
         if isinstance(cell, Iterable) and not isinstance(cell, str):
@@ -197,7 +199,8 @@ def conditions(where: Sequence[str]) -> list[Condition]:
                 f"--where is {written!r}; write COLUMN=VALUE or COLUMN!=VALUE. A value may be a "
                 "range, as in rating=1-2, or rating=4.. for 4 and above."
             )
-        column, value = match[1].strip(), match[3]
+        column = match[1].strip()
+        value = match[3]
         condition = found.setdefault(column.casefold(), Condition(column, [], []))
         values = [value, *filter(str.strip, re.split(r"\||,(?! )", value))]
         (condition.unwanted if match[2] else condition.wanted).extend(values)

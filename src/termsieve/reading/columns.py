@@ -220,7 +220,8 @@ class ColumnFinder:
         return found if fits and set(found) <= set(free) else []
 
     def _named_label(self, free: list[_Column]) -> list[_Column]:
-        request, hint = self._request, self._request.label_hint or ""
+        request = self._request
+        hint = self._request.label_hint or ""
         periods = [self._all[index] for index in self._table.derived]
         given = self._hinted(hint.split(" + "), free + periods) or self._fields(hint)
         given = given or [column for column in free if column.index == self._table.label_column]
@@ -317,7 +318,9 @@ class ColumnFinder:
         return [column for column in columns if len(alike.get(column.index, ())) != 1]
 
     def _label_columns(self, label: list[_Column], free: list[_Column]) -> LabelColumns:
-        table, request, first = self._table, self._request, label[0]
+        table = self._table
+        request = self._request
+        first = label[0]
         holder = first.name.rpartition(".")[0]
         named = {column.index: column.name.removeprefix(f"{holder}.") for column in label}
         if label[1:]:

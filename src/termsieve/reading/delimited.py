@@ -34,15 +34,22 @@ class DelimitedTable(Table):
     def _parse(
         self, wanted: Sequence[int], log: Log, data: bytes, line: int, final: bool
     ) -> tuple[Columns, int]:
-        layout, size = self.layout, len(data)
+        layout = self.layout
+        size = len(data)
         if line <= layout.skipped:
-            data, line = (data + b"\n").split(b"\n", layout.skipped)[-1][:-1], layout.skipped + 1
+            data = (data + b"\n").split(b"\n", layout.skipped)[-1][:-1]
+            line = layout.skipped + 1
         end = len(data) if final else data.rfind(b"\n") + 1
         if clean := self._clean(data[:end], wanted, final):
             return clean[0], size - len(data) + clean[1]
-        lines, rows, done, width = lines_of(data[:end]), [], 0, layout.width
+        lines = lines_of(data[:end])
+        rows = []
+        done = 0
+        width = layout.width
         for row in layout.dialect.rows(lines, final):
-            own, done, found = lines[row.start : row.stop], row.stop, [row.cells]
+            own = lines[row.start : row.stop]
+            done = row.stop
+            found = [row.cells]
             if len(own) == 1 and len(row.cells) >= width and not any(row.cells[width:]):
                 rows.append(row.cells)
                 continue
@@ -60,7 +67,8 @@ class DelimitedTable(Table):
 
     def _clean(self, data: bytes, wanted: Sequence[int], final: bool) -> tuple[Columns, int] | None:
         """Return the columns of the whole rows and their size, unless a row needs repair."""
-        layout, raw = self.layout, np.frombuffer(data, np.uint8)
+        layout = self.layout
+        raw = np.frombuffer(data, np.uint8)
         delimiter, quoting = layout.dialect
         ends = np.flatnonzero(raw == ord("\n"))
         if quoting and b'"' in data:
@@ -96,7 +104,8 @@ class DelimitedTable(Table):
 
     def _fitted(self, cells: list[str], note: Callable[[str], None], line: int) -> list[str] | None:
         """Return a row with as many cells as there are columns, or None for a blank line."""
-        width, columns = self.layout.width, self.layout.columns
+        width = self.layout.width
+        columns = self.layout.columns
         if width > 1 and len(cells) == 1 and cells[0].strip() in ("", "```"):
             note(EMPTY_ROWS)
             return None

@@ -39,7 +39,8 @@ _UNPACKERS: dict[bytes, Callable[[BinaryIO], Any]] = {
     rb"\x28\xb5\x2f\xfd|[P-_]\*M\x18": lambda s: BufferedReader(pa.input_stream(s, "zstd")),
 }
 _DAMAGE = OSError, EOFError, UnicodeError, zlib.error, lzma.LZMAError, BadZipFile, pa.ArrowException
-_BOM, _LOST = "\ufeff".encode(), "\ufffd".encode()
+_BOM = "\ufeff".encode()
+_LOST = "\ufffd".encode()
 Parsed = TypeVar("Parsed")
 
 
@@ -150,7 +151,9 @@ class TextFile:
 
         `parse` also returns how many bytes it used. It gets the rest again, with more after it.
         """
-        data, line, due = b"", 1, 0
+        data = b""
+        line = 1
+        due = 0
         for chunk in chain(self.chunks(log), [b""]):
             data += chunk
             if len(data) >= due or not chunk:
@@ -169,14 +172,16 @@ class TextFile:
     def chunks(self, log: Log) -> Iterator[bytes]:
         """Yield whole characters, several megabytes at a time."""
         decoder = codecs.getincrementaldecoder(self.encoding)(self._errors)
-        done, worth_saying = 0, self._detected and self.encoding != "utf-8"
+        done = 0
+        worth_saying = self._detected and self.encoding != "utf-8"
         for number, raw in enumerate(chain(_raw_blocks(self.file), [b""])):
             chunk = raw
             if not (self.encoding == "utf-8" and not decoder.getstate()[0] and is_utf8(raw)):
                 try:
                     chunk = decoder.decode(raw, final=not raw).encode()
                 except UnicodeError as error:
-                    start, line = getattr(error, "start", 0), 1
+                    start = getattr(error, "start", 0)
+                    line = 1
                     for block in chain(islice(_raw_blocks(self.file), number), [raw[:start]]):
                         line += block.count(self.line_end)
                     raise InputError(
@@ -210,7 +215,8 @@ def _raw_blocks(file: File) -> Iterator[bytes]:
 
 def _detect(file: File) -> str:
     """Return the encoding. Detectors take UTF-8 with a few bad bytes for a code page."""
-    sample, balance = b"", 0  # valid UTF-8 characters beyond ASCII, less invalid ones
+    sample = b""
+    balance = 0  # valid UTF-8 characters beyond ASCII, less invalid ones
     with file.open() as stream:
         blocks = iter(lambda: stream.read(limits.MB), b"")
         for block in islice(blocks, limits.ENCODING_SAMPLE_BYTES // limits.MB):

@@ -65,7 +65,8 @@ def without_twins(folder: File, paths: list[Path], log: Log) -> list[Path]:
     if any(_VERSIONED.fullmatch(path.as_posix()) for path in paths):
         fault = f"{folder.name} is a Delta or Iceberg table, whose files include deleted rows"
         raise InputError(f"{fault}; export its current rows to one Parquet file.")
-    namesakes, twins = defaultdict(list), set[Path]()
+    namesakes = defaultdict(list)
+    twins = set[Path]()
     for path in paths:
         namesakes[path.parent, re.sub(r"(\.[A-Za-z]\w*)+$", "", path.name)].append(path)
     for group in (group for group in namesakes.values() if group[1:]):
@@ -138,7 +139,8 @@ class FolderTable(Table):
 
     def _rows(self, with_text: bool, log: Log) -> Iterator[list[bytes]]:
         for path in self._paths:
-            file, folders = member(self._folder, path), path.parts[self._has_split : -1]
+            file = member(self._folder, path)
+            folders = path.parts[self._has_split : -1]
             names = [folders[0] if folders else "", path.as_posix()]
             names += [file.part or "train"] if self._has_split else []
             cells = [name.encode(errors="replace") for name in names]

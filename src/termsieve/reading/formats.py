@@ -117,7 +117,8 @@ def _add_labels(tables: list[Table], file: File, request: ReadOptions, log: Log)
         sizes = [
             sum(len(b[0]) for b in t.batches(range(len(t.columns))[:1], Log())) for t in tables
         ]
-    labels, rows = pa.concat_arrays([strings([]), *map(as_text, cells)]), sum(sizes)
+    labels = pa.concat_arrays([strings([]), *map(as_text, cells)])
+    rows = sum(sizes)
     fits = 0 < rows <= len(labels) and not "".join(labels[rows:].to_pylist()).strip()
     if not fits or beside.columns[:-1] not in ([], ["1"]):  # which is a data frame's index
         fault = f"The data has {rows:,} rows, and {file.name} has {len(labels):,}"
@@ -159,7 +160,8 @@ def _refuse_other_formats(name: str, head: str) -> None:
 
 
 def _text_table(text: TextFile, request: ReadOptions, log: Log) -> Table:
-    head, suffix = next(text.chunks(Log()), b""), text.file.suffix
+    head = next(text.chunks(Log()), b"")
+    suffix = text.file.suffix
     if len(head) - len(head.translate(None, _CONTROL_BYTES)) > 4 + len(head) // 50:
         raise InputError(f"{text.name} is not text or a known format; save it as CSV.")
     if request.delimiter is None:

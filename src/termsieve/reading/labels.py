@@ -38,7 +38,8 @@ from termsieve.support.dates import PERIODS, look_like_dates
 from termsieve.support.errors import InputError, counted
 
 _FEWEST_ROWS_OF_AN_IDENTIFIER = 50
-_MOST_DATES, _MOST_NUMBERS = 40, 100  # as classes
+_MOST_DATES = 40
+_MOST_NUMBERS = 100  # as classes
 _AS_TYPED = "--exact-labels takes every label as it is typed."
 
 
@@ -81,7 +82,8 @@ class Classes:
         self.multilabel |= roles.label.lists == "labels" or roles.label.meaning == "tags"
         self.blank_is_answer &= roles.label.blank_is_answer
         rows, places = roles.label.read(cells)
-        sizes, tested = np.bincount(places), np.bincount(places[is_test], minlength=len(rows))
+        sizes = np.bincount(places)
+        tested = np.bincount(places[is_test], minlength=len(rows))
         for row, size, test_size in zip(rows, sizes.tolist(), tested.tolist(), strict=True):
             self._blanks += size * (not any(map(label_key, row or ())))
             if row is not None:
@@ -90,7 +92,8 @@ class Classes:
                 self.soft |= min(row.values(), default=1) < 1
                 self._counts.update(dict.fromkeys(row, size))
                 self._tested.update(dict.fromkeys(row, test_size))
-        most_bytes, most = limits.MAX_LABEL_BYTES, limits.MAX_CLASSES
+        most_bytes = limits.MAX_LABEL_BYTES
+        most = limits.MAX_CLASSES
         if any(len(label.encode()) > most_bytes for row in rows for label in row or ()):
             raise self._refusal(f"has a value above {most_bytes:,} bytes, the limit for a label")
         if len(self._counts) > most:
@@ -208,7 +211,8 @@ class Classes:
         trimmed = {label: " ".join(INVISIBLE.sub("", label).split()) for label in sorted(counts)}
         if self._request.exact_labels:
             return trimmed
-        sizes, known = Counter[str](), sorted(self._request.known_labels)
+        sizes = Counter[str]()
+        known = sorted(self._request.known_labels)
         for label, name in trimmed.items():
             sizes[name] += counts[label]
         ranked = sorted(sizes, key=lambda name: (-sizes[name], name.swapcase(), name))
@@ -226,11 +230,13 @@ class Classes:
 
     def _check_quantities(self, sizes: Counter[str]) -> None:
         """Raise InputError for dates or numbers that need grouping before they are classes."""
-        column, labels = self._column, sorted(sizes)
+        column = self._column
+        labels = sorted(sizes)
         is_period = name_key(column).partition(":")[2] in PERIODS
         if len(labels) <= _MOST_DATES or self._request.classes or is_period:
             return
-        found, cure = f"Column {column!r} has {len(labels):,} different", _AS_TYPED
+        found = f"Column {column!r} has {len(labels):,} different"
+        cure = _AS_TYPED
         if look_like_dates(strings(labels), may_be_counts="date" in column.lower()):
             choices = ", ".join(shlex.quote(f"{column}:{period}") for period in PERIODS)
             raise InputError(
@@ -249,7 +255,8 @@ class Classes:
 
     def _check(self, sizes: Counter[str]) -> None:
         """Raise InputError for labels that make no sense as classes."""
-        rows, cure = sizes.total(), ", or give --exact-labels if these are the classes"
+        rows = sizes.total()
+        cure = ", or give --exact-labels if these are the classes"
         fractions = [label for label in sizes if re.fullmatch(r"-?\d+[.,]\d*[1-9]\d*", label)]
         odd = len(fractions) > max(10, rows / 3) or re.search(r"-|[.,]\d{4}", " ".join(fractions))
         if odd and sum(map(is_number, sizes)) > 0.8 * len(sizes):

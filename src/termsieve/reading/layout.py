@@ -17,7 +17,8 @@ from termsieve.support.errors import InputError
 _DELIMITERS = "\t;|,"  # a tie goes to the one that is rarer in prose
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
 _TABLE_SUFFIXES = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".psv": "|"}
-_TRIAL_ROWS, _LINES_TO_JUDGE_BY = 100, 50
+_TRIAL_ROWS = 100
+_LINES_TO_JUDGE_BY = 50
 
 
 class Row(NamedTuple):
@@ -40,7 +41,8 @@ class Dialect(NamedTuple):
         csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_ROW_BYTES))
         start = 0
         while start < len(lines):
-            line, row = lines[start], None
+            line = lines[start]
+            row = None
             if self.quoting and '"' in line:
                 rest = map(lines.__getitem__, range(start, len(lines)))
                 reader = csv.reader(rest, delimiter=self.delimiter, strict=True)
@@ -61,7 +63,8 @@ class Dialect(NamedTuple):
 
         Spaces may surround quotes, backslashes may escape them, and any other quote is text.
         """
-        line, mark = line.rstrip("\r\n"), re.escape(self.delimiter)
+        line = line.rstrip("\r\n")
+        mark = re.escape(self.delimiter)
         if not self.quoting or '"' not in line:
             return line.split(self.delimiter)
         quoted = r' *"(?:((?:[^"]++|"")*+)|((?:[^"\\]++|\\.)*+))" *'
@@ -151,7 +154,7 @@ def find_layout(head: bytes, whole: bool, suffix: str, request: ReadOptions) -> 
     """Detect the layout from a file's first block, which may be its `whole`. None means lines."""
     if request.delimiter == "none" or not head:
         return None
-    lines = lines_of(head) + [""] * whole
+    lines = [*lines_of(head), ""] if whole else lines_of(head)
     declared = re.match(r'"?sep=([\t!-~])"?\r?\n', lines[0])  # Excel's way to name the delimiter
     delimiter = _delimiter(request.delimiter) or (declared and declared[1].strip('"'))
     if not delimiter:

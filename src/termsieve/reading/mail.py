@@ -47,7 +47,8 @@ class MailTable(Table):
 
 def messages(file: File) -> Iterator[list[bytes]]:
     """Yield the cells of each message. The module mailbox cannot read a compressed stream."""
-    data, done = bytearray(), 0
+    data = bytearray()
+    done = 0
     with blamed_on(file.name, RecursionError), file.open() as stream:
         for line in iter(lambda: stream.readline(limits.BLOCK_BYTES), b""):
             if not (_ENVELOPE.match(line[:300]) and file.suffix != ".eml"):

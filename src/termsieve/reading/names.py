@@ -116,7 +116,8 @@ class Profile:
         self.values = Counter(filter(None, [cell[:400].strip().casefold() for cell in cells]))
         self.filled = self.values.total()
         others = list(filterfalse(is_number, self.values.elements()))
-        self.numeric, words = len(others) < 0.1 * self.filled, " ".join(others)
+        self.numeric = len(others) < 0.1 * self.filled
+        words = " ".join(others)
         spaceless = 0 if words.isascii() else _SPACELESS_SCRIPT.subn("", words)[1]
         self.words = (len(words.split()) + spaceless / 3) / max(len(cells), 1)
         self.length = sum(map(len, self.values.elements())) / max(self.filled, 1)

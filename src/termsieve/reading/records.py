@@ -92,11 +92,13 @@ class JsonTable(RecordTable):
         super().__init__(text.name, self.top.header or list(map(_whole, keys)), len(keys))
 
     def _batches(self, wanted: Sequence[int], log: Log) -> Iterator[Columns]:
-        keys, above = [self.keys[index] for index in wanted], len(self.top)
+        keys = [self.keys[index] for index in wanted]
+        above = len(self.top)
         seen = {key.partition(".")[0] for key in self.keys}.union(self.keys)
         self.top.report(self.name, log)
         for values in self._values(log):
-            rows, above = (unwrapped(values[0]) if self.wrapped else values)[above:], 0
+            rows = (unwrapped(values[0]) if self.wrapped else values)[above:]
+            above = 0
             if set(map(type, rows)) != {dict} or any("." in key for key in keys):
                 rows = list(map(as_record, rows))
             if late := {key.partition(".")[0] for key in set().union(*rows)} - seen:
@@ -118,8 +120,10 @@ class JsonTable(RecordTable):
                 if not self.is_array and data.endswith(b"\n"):
                     return msgspec.json.Decoder().decode_lines(data), len(data)
             # The json module also takes NaN and raw line breaks, and stops where a value ends.
-            text, values = data.decode(), []
-            start, opened = 0 if opened else text.find("[") + 1, True
+            text = data.decode()
+            values = []
+            start = 0 if opened else text.find("[") + 1
+            opened = True
             try:
                 while (item := _ITEM.search(text, start)) or self.is_array:  # which must end
                     value, start = _DECODER.raw_decode(text, item.start() if item else len(text))
@@ -182,7 +186,8 @@ def _agreed(annotations: list[Record]) -> list[Record]:
     """Return Label Studio's annotations that count, with the votes of each control added up."""
     kept = [each for each in annotations if not each.get("was_cancelled")]
     kept = [each for each in kept if each.get("ground_truth")] or kept
-    answers, rest = defaultdict(list), []
+    answers = defaultdict(list)
+    rest = []
     for annotation in kept:
         results = [result for result in annotation["result"] if isinstance(result, dict)]
         for result in (choices := [each for each in results if chosen_in(each.get("value"))]):

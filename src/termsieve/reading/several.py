@@ -37,7 +37,8 @@ def meaning_of(names: Sequence[str], columns: Sequence[list[str]]) -> str:
         return "votes"
     if any(set(column) == {"0", "1"} for column in columns):  # beside others that are refused
         return "classes"
-    first, later = set(columns[0]), {cell for column in columns[1:] for cell in column} - {""}
+    first = set(columns[0])
+    later = {cell for column in columns[1:] for cell in column} - {""}
     is_repeated = (
         len({re.sub(r"\.\d+$", "", name) for name in names}) == 1
     )  # as pandas numbers them

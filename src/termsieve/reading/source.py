@@ -93,7 +93,8 @@ class _Survey:
 
     def settled(self) -> "_Survey":
         if self._seen and not self._kept:
-            seen, asked = sorted(self._seen), self._where[0].partition("=")[2]
+            seen = sorted(self._seen)
+            asked = self._where[0].partition("=")[2]
             near = listed(difflib.get_close_matches(asked.lower(), seen) or seen)
             raise InputError(f"No row has {' and '.join(self._where)}; the values include {near}.")
         self.classes.settled()
@@ -136,7 +137,8 @@ def _time_column(parts: list[Roles]) -> str | None:
 
 def _check_columns(part: Roles, first: Roles, log: Log) -> None:
     """Refuse a file that lacks the first file's label column, rather than guess another."""
-    (text, label), (expected_text, expected) = part.names, first.names
+    (text, label) = part.names
+    (expected_text, expected) = first.names
     if label and expected and name_key(label) != name_key(expected):
         unnamed = label.isdecimal() or expected.isdecimal()
         if FILE_COLUMN in (label, expected) or not (unnamed or name_rank(label, LABEL_NAMES) == 0):
@@ -211,7 +213,9 @@ class Source:
 
     def read_within(self, most_bytes: float) -> Batch | None:
         """`read`, unless the columns in use take more than this."""
-        log, parts, size = Log(), [], 0
+        log = Log()
+        parts = []
+        size = 0
         for roles, cells in self._cells(log, whole=True):
             parts.append((roles, cells))
             if (size := size + sum(column.nbytes for column in cells.values())) > most_bytes:
@@ -235,7 +239,8 @@ class Source:
         if not (names := names[:_MOST_UNUSED]) or not len(rows):
             return {}
         ordered, places = np.unique(rows, return_inverse=True)
-        parts, done = [], self._rows_before
+        parts = []
+        done = self._rows_before
         for table in (roles.table for roles in self.parts):
             with blamed_on(table.name):
                 for batch in table.batches(list(map(table.columns.index, names)), Log()):
@@ -278,7 +283,8 @@ class Source:
         """All the columns in use, or only those that a survey needs."""
         done = self._rows_before
         for roles in self.parts:
-            table, used = roles.table, {*(roles.label.columns if roles.label else ()), roles.split}
+            table = roles.table
+            used = {*(roles.label.columns if roles.label else ()), roles.split}
             # Only a whole row shows whether it is empty, a footer or a repeated header.
             tidying = table.untidy and self._request.labelled
             used |= {*roles.text, roles.group} if whole or tidying else set()
@@ -317,7 +323,8 @@ class Source:
 
     def _batch(self, roles: Roles, cells: Cells, log: Log) -> Batch:
         table = roles.table
-        classes, values = self._settled().classes, self._settled().values
+        classes = self._settled().classes
+        values = self._settled().values
         labels = shares = None
         cells = _only(cells, wanted := _meets_conditions(roles, cells))
         log.add("--where left out {}.", table.name, int((~wanted).sum()))
@@ -341,7 +348,8 @@ class Source:
         groups = None if roles.group is None else plain(roles.group)
         columns = (cells[i] if i >= STORED else plain(i) for i in self._kept_columns(roles))
         kept = dict(zip(self.kept_names, columns, strict=False))
-        times, fields = values.times(roles, cells, len(texts)), values.fields(roles, cells)
+        times = values.times(roles, cells, len(texts))
+        fields = values.fields(roles, cells)
         rows = to_numpy(cells[_ROW])
         return Batch(texts, labels, is_test, groups, kept, shares, times, fields, rows)
 
@@ -382,7 +390,8 @@ def _only(cells: Cells, mask: Array) -> Cells:
 def _tidy(table: Table, cells: Cells, used: set[int], is_last: bool, log: Log) -> Cells:
     """Drop empty rows, repeats of the header, and a footer. Not for rows to predict."""
     own = sorted(used - table.added.keys(), key=lambda index: cells[index].nbytes)
-    kept, names = np.ones(len(cells[own[0]]), bool), table.columns
+    kept = np.ones(len(cells[own[0]]), bool)
+    names = table.columns
     gaps = [(EMPTY_ROWS, [""] * len(names)), ("Skipped {} repeating the header.", names)]
     for event, values in gaps[: len(own)]:  # one cell is too little for a header
         rows = np.arange(len(kept))

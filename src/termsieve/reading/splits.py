@@ -24,7 +24,8 @@ class Split:
     """
 
     def __init__(self, asked: bool) -> None:
-        self.used, self.column = asked, ""
+        self.used = asked
+        self.column = ""
         self.counts: Counter[str] = Counter()  # of the parts, and of values that name none
 
     def count(self, roles: Roles, cells: Mapping[int, ArrowArray]) -> Array:
@@ -41,7 +42,9 @@ class Split:
 
     def settle(self) -> list[str]:
         """Decide, once all is counted, and return the notes."""
-        counts, column, asked = self.counts, f"Column {self.column!r}", self.used
+        counts = self.counts
+        column = f"Column {self.column!r}"
+        asked = self.used
         found = [f"{counts[part]:,} as {part}" for part in _PARTS if counts[part]]
         self.used |= len(found) > 1 and ("train" in counts or "split" in self.column)
         if self.used and (odd := sorted(counts.keys() - _PARTS)):
@@ -58,7 +61,8 @@ class Split:
         if roles.split is None:  # beside files that have marks, this one is for training
             return np.array(["train"]), np.zeros(len(next(iter(cells.values()))), int)
         self.column = roles.table.columns[roles.split]
-        encoded, named = as_text(cells[roles.split]).dictionary_encode(), split_part(self.column)
+        encoded = as_text(cells[roles.split]).dictionary_encode()
+        named = split_part(self.column)
 
         def part(value: str) -> str:
             if named and value and as_share(value) in (0, 1):  # under a name such as `is_test`

@@ -69,7 +69,8 @@ class Table:
                 "save only the text and label columns."
             )
         names = [" ".join(cell.split()) for cell in [*header, *[""] * width][:width]]
-        self.name, self.columns = name, [cell or str(i) for i, cell in enumerate(names, 1)]
+        self.name = name
+        self.columns = [cell or str(i) for i, cell in enumerate(names, 1)]
         self.class_names: dict[str, Sequence[str]] = {}  # by column, for labels stored as numbers
         self.added: dict[int, ArrowArray] = {}  # columns from outside the file; a scalar fills one
         self.derived: dict[int, tuple[int, Callable[[ArrowArray], ArrowArray]]] = {}
@@ -94,7 +95,8 @@ class Table:
         own = [index for index in sources if index not in self.added] or [0]
         done = 0
         for batch in self._batches(own, log) if wanted else ():
-            columns, rows = dict(zip(own, batch, strict=True)), len(batch[0])
+            columns = dict(zip(own, batch, strict=True))
+            rows = len(batch[0])
             for index, values in self.added.items():
                 fills = isinstance(values, pa.Scalar)
                 columns[index] = pa.repeat(values, rows) if fills else values.slice(done, rows)
@@ -112,12 +114,14 @@ class Table:
 
 def in_blocks(rows: Iterable[list[bytes]], wanted: Sequence[int]) -> Iterator[Columns]:
     """Gather documents, whose first cell is their text, into batches of a bounded size."""
-    block, size = [], 0
+    block = []
+    size = 0
     for row, following in pairwise(chain(rows, [[]])):
         block.append(row)
         if (size := size + len(row[0])) >= limits.FIRST_BLOCK_BYTES or not following:
             yield [from_utf8([each[index] for each in block]) for index in wanted]
-            block, size = [], 0
+            block = []
+            size = 0
 
 
 def listed(values: Iterable[str], most: int = 12) -> str:

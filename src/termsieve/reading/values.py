@@ -24,8 +24,11 @@ class Values:
     """Decides the order of day and month, each field's kind, and each file's decimal mark."""
 
     def __init__(self, time: str | None, fields: Sequence[str], request: ReadOptions) -> None:
-        self.time_column, self._fields, self._request = time, fields, request
-        self._dates, self._order = DateSurvey(), ""
+        self.time_column = time
+        self._fields = fields
+        self._request = request
+        self._dates = DateSurvey()
+        self._order = ""
         self._numbers: dict[tuple[str, str], NumberSurvey] = defaultdict(NumberSurvey)
         self._decimals: dict[tuple[str, str], str] = {}  # like `_numbers`, by field and file
         self._point_is_usual: dict[str, bool] = {}
@@ -33,7 +36,8 @@ class Values:
 
     def _may_be_numbers(self, roles: Roles) -> dict[str, int]:
         """Return the fields that may be numbers, with their columns."""
-        fixed, fields = self._request.number_fields, zip(self._fields, roles.fields, strict=True)
+        fixed = self._request.number_fields
+        fields = zip(self._fields, roles.fields, strict=True)
         return {name: index for name, index in fields if fixed is None or name in fixed}
 
     def count(self, roles: Roles, cells: Mapping[int, ArrowArray]) -> None:
@@ -61,7 +65,8 @@ class Values:
         except InputError as error:
             if request.time:
                 raise
-            self.time_column, self.notes = None, [f"The dates are not used. {error}"]
+            self.time_column = None
+            self.notes = [f"The dates are not used. {error}"]
         given = request.decimal and check_name("decimal mark", request.decimal, (".", ","))
         for name in self._fields:
             surveys = {file: each for (field, file), each in self._numbers.items() if field == name}
@@ -97,7 +102,8 @@ def add_periods(tables: Sequence[Table], names: Sequence[str], order: str | None
     notes = []
     for name in dict.fromkeys(names):
         column, _, period = name_key(name).rpartition(":")
-        survey, sources = DateSurvey(), []
+        survey = DateSurvey()
+        sources = []
         for table in tables:
             keys = list(map(name_key, table.columns))
             places = {str(i + 1): i for i in range(len(keys))} | {x: i for i, x in enumerate(keys)}

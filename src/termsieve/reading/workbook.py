@@ -23,7 +23,8 @@ Sheet: TypeAlias = tuple[list[list[str]], int]  # its rows, and how many cells h
 
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>]*+(?<!/)>')
 _UNCALCULATED = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
-_MOST_STRAY_CELLS, _GAP = 100, 1_000
+_MOST_STRAY_CELLS = 100
+_GAP = 1_000
 
 
 class WorkbookTable(Table):
@@ -62,7 +63,8 @@ def _sheet(book: calamine.CalamineWorkbook, name: str) -> Sheet:
         sheet = book.get_sheet_by_name(name, load_merged_cells=True)
         merged = sheet.merged_cell_ranges
     except calamine.MergedCellsNotSupported:
-        sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        merged = []
     cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     rows = [list(map(_shown, row)) for row in cells]
     # A label merged down beside several texts is the label of each.
@@ -82,7 +84,8 @@ def _checked(file: File, log: Log) -> BytesIO:
             fault = f"{file.name} unpacks to more than {most // limits.MB:,} MB"
             raise InputError(f"{fault}, the limit for a workbook; save it as CSV.")
         for name in dict.fromkeys(archive.namelist()):
-            part, is_sheet = archive.read(name), name.startswith("xl/worksheets/")
+            part = archive.read(name)
+            is_sheet = name.startswith("xl/worksheets/")
             checked.writestr(name, _checked_sheet(part, file.name, log) if is_sheet else part)
     return BytesIO(copy.getvalue())
 

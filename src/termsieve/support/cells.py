@@ -139,7 +139,8 @@ class NumberSurvey:
     @classmethod
     def of(cls, cells: ArrowArray) -> "NumberSurvey":
         values, places = distinct(cells)
-        readings, sizes = _readings(values), np.bincount(places, minlength=len(values))
+        readings = _readings(values)
+        sizes = np.bincount(places, minlength=len(values))
         point, comma = (~np.isnan(readings[mark]) for mark in ".,")
         in_doubt = point & comma & (readings["."] != readings[","])
         kinds = {
@@ -162,7 +163,8 @@ class NumberSurvey:
     @property
     def is_numbers(self) -> bool:
         """Whether nearly all filled cells are numbers, and none is a code such as `007`."""
-        found, filled = self.counts["number"], self.counts["number"] + self.counts["other"]
+        found = self.counts["number"]
+        filled = self.counts["number"] + self.counts["other"]
         return found >= _LEAST_SHARE_OF_NUMBERS * filled > 0 and not self.counts["code"]
 
     def decimal(self, point_is_usual: bool) -> str | None:

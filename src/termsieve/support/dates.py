@@ -37,7 +37,8 @@ _COUNTS = (
     *((1e8 * per_second, 5e9 * per_second, 1 / per_second, 0) for per_second in (1, 1e3, 1e6, 1e9)),
 )
 _YEARS = range(1500, 2200)
-_MOST_DAYS, _MOST_UNREAD = 300_000, 0.02
+_MOST_DAYS = 300_000
+_MOST_UNREAD = 0.02
 
 
 class AmbiguousDatesError(InputError):
@@ -47,7 +48,8 @@ class AmbiguousDatesError(InputError):
 @lru_cache(maxsize=1 << 16)
 def _day(text: str, order: str) -> datetime | None:
     """Return the day that a text names. `order` applies if it has three bare numbers."""
-    found, three = None, _THREE_NUMBERS.fullmatch(text)
+    found = None
+    three = _THREE_NUMBERS.fullmatch(text)
     with suppress(ValueError):
         found = datetime.fromisoformat(text).replace(tzinfo=None)
     if not found and len(text) < 60 and not re.fullmatch(r"\d{1,3}|\d{5,7}|\D*", text):
@@ -70,7 +72,8 @@ def _encoded(values: ArrowArray) -> tuple[ArrowArray, Array]:
 
 def _without_clock(values: ArrowArray) -> tuple[ArrowArray, Array]:
     """Return each value without its time of day, and that time in seconds of UTC."""
-    nothing, colon = scalar(""), scalar(":")
+    nothing = scalar("")
+    colon = scalar(":")
     values = replaced(values, r"(/\d{4}):", r"\1 ")  # as in the logs of web servers
     halves = pc.split_pattern(
         pc.binary_join_element_wise(values, nothing, colon), ":", max_splits=1
@@ -79,7 +82,8 @@ def _without_clock(values: ArrowArray) -> tuple[ArrowArray, Array]:
     # Times rarely repeat, but their parts do.
     ends, end_places = _encoded(pc.utf8_slice_codeunits(heads, -3))
     tails, places = _encoded(tails)
-    hours, parts = pc.extract_regex(ends, _HOUR), pc.extract_regex(tails, _MINUTES)
+    hours = pc.extract_regex(ends, _HOUR)
+    parts = pc.extract_regex(tails, _MINUTES)
 
     def number(found: ArrowArray, name: str) -> Array:
         return to_numpy(pc.ascii_lpad(as_text(pc.struct_field(found, name)), 1, "0"))
@@ -106,7 +110,8 @@ def _split(cells: ArrowArray) -> tuple[list[str], Array, Array]:
     days, day_places = distinct(days)
     is_count = matching(days, r"^\d+([.,]\d+)?(e\+?\d\d?)?$")
     counts = cast_numbers(pc.replace_substring(days, ",", "."), is_count)
-    since, kinds = np.zeros(len(days), np.int64), np.arange(len(days))
+    since = np.zeros(len(days), np.int64)
+    kinds = np.arange(len(days))
     for least, most, unit, start in _COUNTS:
         fits = (least <= counts) & (counts < most)
         since[fits] = np.floor((counts[fits] - start) * unit + (0.5 if start else 1e-6))

@@ -92,7 +92,8 @@ def corrected_copy(
 
 def corrected_labels(files: Source, corrections: dict[int, Correction]) -> Iterator[str]:
     """Yield a line of JSON with the label of each row, as `--label-file` reads it."""
-    changes, done = _changes(files, corrections), 0
+    changes = _changes(files, corrections)
+    done = 0
 
     def line(label: Any) -> str:
         return json.dumps({"label": "NULL" if label is None else label}, ensure_ascii=False) + "\n"

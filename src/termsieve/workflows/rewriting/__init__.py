@@ -50,7 +50,8 @@ def rewritten(roles: Roles, labels: dict[int, Labels], separator: str | None) ->
 
 def packed(data: bytes, table: Table, name: str | None) -> bytes:
     """Compress a table's file as its new name says. Refuse a name of another format."""
-    suffix, own = File(Path(), name or "").suffix, table.file.suffix
+    suffix = File(Path(), name or "").suffix
+    own = table.file.suffix
     _, usual = _FORMATS.get(type(table), (None, ()))
     fitting = [own] if own in usual and type(table) is not JsonTable else [own, *usual]
     named = {".zip", *(each for _, suffixes in _FORMATS.values() for each in suffixes)}

@@ -24,7 +24,8 @@ _LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 def columnar(table: ColumnarTable, edits: Edits) -> bytes:
     """Return a Parquet or Arrow file with some cells replaced."""
-    data, stream = table.file.start(-1), pa.BufferOutputStream()
+    data = table.file.start(-1)
+    stream = pa.BufferOutputStream()
     if data.startswith(b"PAR1"):
         parquet = pq.ParquetFile(pa.BufferReader(data))
         group = parquet.metadata.row_group(0)
@@ -45,7 +46,8 @@ def _with_cells(stored: Any, table: ColumnarTable, edits: Edits) -> Any:
         name = table.columns[index]
         if name not in stored.column_names:
             raise CannotRewriteError(f"{name!r} is inside another column")
-        field, column = stored.field(name), stored[name].combine_chunks()
+        field = stored.field(name)
+        column = stored[name].combine_chunks()
         new = {row - 1: cells[index].new for row, cells in edits.items() if index in cells}
         order = np.arange(len(column))
         order[list(new)] = len(column) + np.arange(len(new))

@@ -33,7 +33,8 @@ Edits: TypeAlias = dict[int, dict[int, Edit]]  # by the row's number from 1, the
 def edits_for(roles: Roles, labels: dict[int, Labels], separator: str | None) -> Edits:
     """Return the changes of cells that give these rows their labels."""
     assert roles.label is not None
-    shape, rows = roles.label, list[tuple[Any, ...]]()
+    shape = roles.label
+    rows = list[tuple[Any, ...]]()
     for batch in roles.table.batches(shape.columns, Log()):
         rows += zip(*(column.to_pylist() for column in batch), strict=True)
     several = len(shape.names) > 1

@@ -41,7 +41,8 @@ class _Document:
         """Return the value that begins here."""
         value: Any
         if (opening := self.text[start]) in "[{":
-            items, end = [], start + 1
+            items = []
+            end = start + 1
             while self.text[end := self.following(end)] not in "]}":
                 items.append(self.parsed(end))
                 end = self.spans[id(items[-1])][1]
@@ -82,7 +83,8 @@ def records(table: JsonTable, edits: Edits) -> bytes:
             for number, cells in edits.items()
             for index, (_, new) in cells.items()
         ]
-        pieces, done = [], 0
+        pieces = []
+        done = 0
         for start, end, new_text in sorted(changes):
             pieces += [text[done:start], new_text]
             done = end

@@ -44,7 +44,9 @@ def delimited(table: DelimitedTable, edits: Edits) -> bytes:
 
     def edit(whole: str) -> str:
         lines = _lines(whole, table.text)
-        pieces, body, number = lines[: layout.skipped], lines[layout.skipped :], 0
+        pieces = lines[: layout.skipped]
+        body = lines[layout.skipped :]
+        number = 0
         for row in layout.dialect.rows(body, final=True):
             own = body[row.start : row.stop]
             is_quoted = layout.well_quoted or any('""' in line for line in own)
@@ -61,7 +63,8 @@ def delimited(table: DelimitedTable, edits: Edits) -> bytes:
 
 def _with_cells(line: str, edits: dict[int, Edit], layout: Layout) -> str:
     delimiter, quoting = layout.dialect
-    body, mark = line.rstrip("\r\n"), re.escape(delimiter)
+    body = line.rstrip("\r\n")
+    mark = re.escape(delimiter)
     quoted = rf' *"(?:(?:[^"]++|"")*+|(?:[^"\\]++|\\.)*+)" *(?={mark}|\Z)|' if quoting else ""
     cells = re.findall(f"{mark}({quoted}[^{mark}]*)", delimiter + body)
     special = f'["\r\n{mark}]'
