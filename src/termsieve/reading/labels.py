@@ -38,8 +38,8 @@ from termsieve.support.dates import PERIODS, look_like_dates
 from termsieve.support.errors import InputError, counted
 
 _FEWEST_ROWS_OF_AN_IDENTIFIER = 50
-_MOST_DATES = 40
-_MOST_NUMBERS = 100  # as classes
+_MOST_DATES = 40  # as classes
+_MOST_NUMBERS = 100
 _AS_TYPED = "--exact-labels takes every label as it is typed."
 
 
@@ -142,9 +142,9 @@ class Classes:
             made[name].append(label)
         if merged := [f"{name!r} of {listed(x, 6)}" for name, x in made.items() if x != [name]]:
             self.notes.append(f"--classes made {'; '.join(merged)}.")
-        lone = f"not {min(self._kept)}" if len(sizes) == len(self._kept) == 1 else None
-        has_others = self.multilabel and self._blanks and self.blank_is_answer and not self.soft
-        if lone and has_others and lone in (request.known_labels or [lone]):
+        lone = f"not {min(sizes)}" if len(sizes) == 1 and self._kept and not self.soft else None
+        has_others = self._blanks and self._rows > sizes.total() and self.blank_is_answer
+        if self.multilabel and has_others and lone and lone in (request.known_labels or [lone]):
             self.multilabel = False  # one tag or none is a choice between two classes
             self._untagged = lone
             self.notes.append(f"There is one label, so rows without it have the class {lone!r}.")
