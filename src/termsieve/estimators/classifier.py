@@ -20,7 +20,6 @@ from termsieve.estimators.classes import (
     label_sets,
     log_probabilities,
 )
-from termsieve.estimators.frames import table_of
 from termsieve.model.contents import Metadata
 from termsieve.model.explanation import Explanation
 from termsieve.model.model import Model
@@ -32,6 +31,7 @@ from termsieve.support.parallel import thread_limit
 from termsieve.text.counting import commonest_matches
 from termsieve.text.frames import frame_columns, frame_texts, text_columns
 from termsieve.text.inputs import as_texts
+from termsieve.text.table import table_of
 from termsieve.training import defaults
 from termsieve.training.recipes import with_recipe
 from termsieve.training.settings import TrainSettings, make_settings

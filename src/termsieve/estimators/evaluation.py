@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from termsieve.estimators.classes import label_names, label_sets
-from termsieve.estimators.frames import table_of
 from termsieve.model.model import as_model
 from termsieve.support.arrays import is_dask
 from termsieve.text.frames import frame_columns, frame_texts
+from termsieve.text.table import table_of
 from termsieve.workflows.test import score_columns
 
 
