@@ -338,9 +338,7 @@ def test_threads_and_pickling_change_nothing(example):
     assert untimed(one) == untimed(many)
     study = Experiment(grid, has_test=False)
     for config in study.configs:
-        (design,) = study.protocol.designs(
-            LabelledTexts("", *example), [config.settings.preparation]
-        )
+        (design,) = study.protocol.designs(LabelledTexts("", *example), [config.reading])
         unit = Unit(Fold(design.dataset, design.splits[0]), config, "macro_f1")
         here = untimed(score.values for score in unit())
         assert untimed(score.values for score in pickle.loads(pickle.dumps(unit))()) == here

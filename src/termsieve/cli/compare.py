@@ -87,6 +87,8 @@ class _Recorded(click.Command):
 @option("--resume", metavar="FILE", help="Note finished work here, and skip what it holds.")
 @options.labelled_texts
 @options.group
+@options.time
+@options.field
 @option(
     "--language",
     multiple=True,

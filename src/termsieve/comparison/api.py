@@ -28,10 +28,13 @@ from termsieve.comparison.significance import TESTS, SignificanceTester
 from termsieve.comparison.splits import LabelledTexts, SplitDataset, SplitScheme
 from termsieve.counts.targets import is_indicator
 from termsieve.streaming.cluster import Cluster, connected
+from termsieve.support.arrays import Array
 from termsieve.support.errors import InputError, check_name, counted, one_convergence_warning, warn
 from termsieve.support.parallel import thread_count, thread_limit
-from termsieve.text.inputs import as_texts
+from termsieve.text.frames import frame_columns
+from termsieve.text.inputs import Texts, as_texts, fields_of, with_fields
 from termsieve.text.settings import TEXT_OPTIONS
+from termsieve.text.table import table_of
 from termsieve.training.settings import check_class_weights
 
 _GRID = ("methods", "k", "classifiers", "presets", "options", "classifier_options", "tune")
@@ -54,6 +57,8 @@ def compare(
     holdout: float | Sequence[float] | None = None,
     test: Any = None,
     groups: Any = None,
+    time: Any = None,
+    fields: Sequence[str] | str | None = None,
     options: OptionsByName | None = None,
     classifier_options: OptionsByName | None = None,
     tune: OptionsByName | bool | None = None,
@@ -78,7 +83,7 @@ def compare(
     texts : iterable of str, or dict
         As for `TermClassifier.fit`. For several corpora, a dict from each one's name to
         `(texts, labels)`, or to a dict of `texts`, `labels` and optionally `groups`, `test` and
-        its own `language`.
+        its own `language`, `time` and `fields`.
     labels : array-like, optional
         A label, or a collection of labels, for each text. Leave it out for several corpora.
     methods : list or dict, default=["sieve", "ig", "chi2", "dfs"]
@@ -101,6 +106,12 @@ def compare(
         Test on these further texts, or on the rows marked True, instead of on folds.
     groups : array, optional
         Rows that share a value stay on one side of every split.
+    time : str, column of dates or False, optional
+        Each row's date, or the name of that column of a frame of texts. Methods then learn from
+        earlier rows, and are tested on later periods instead of on folds. By default it is the
+        frame's only column of dates, unless you choose a split or a recipe.
+    fields : list of str, optional
+        Columns of that frame which hold categories or numbers. Their values become terms.
     options : dict, optional
         Settings by method, as in {"mrf": {"per_document": 2}}. They include the keyword
         arguments of your own formula. A list of values enters the method once with each.
@@ -169,7 +180,9 @@ def compare(
         "n_jobs": n_jobs,
         "scheduler": scheduler,
     }
-    datasets = as_datasets(texts, labels, groups, test)
+    has_split = any(given[name] is not None for name in ("cv", "repeats", "holdout", "recipe"))
+    columns = {"time": False if time is None and has_split else time, "fields": fields}
+    datasets = as_datasets(texts, labels, groups, test, columns)
     has_test = any(data.is_test is not None for data in datasets)
     own = [{"language": data.language} if data.language else {} for data in datasets]
     return Experiment(given | shared, has_test, own).run(datasets, resume)
@@ -232,7 +245,9 @@ class Experiment:
         scheme = self.protocol
         settings = {
             "recipe": self._recipe,
-            "folds": None if scheme.holdout or cells[0].design.fixed else scheme.folds,
+            "folds": None
+            if scheme.holdout or not any(c.design.is_drawn for c in cells)
+            else scheme.folds,
             "repeats": scheme.repeats,
             "holdout": list(scheme.holdout),
             **describe(self.configs),
@@ -268,8 +283,7 @@ def _run_cells(
 ) -> list[GridResult]:
     designs: list[tuple[SplitDataset, list[MethodConfig]]] = []
     for data, configs in zip(datasets, grids, strict=True):
-        preparations = [config.settings.preparation for config in reversed(configs)]
-        for design in protocol.designs(data, preparations):
+        for design in protocol.designs(data, [config.reading for config in reversed(configs)]):
             check_class_weights(design.dataset.targets, configs[0].settings)
             designs.append((design, configs))
     with one_convergence_warning():
@@ -306,29 +320,60 @@ def _warn_of_fewer_terms(cells: list[GridResult]) -> None:
             return
 
 
-_PARTS = ("texts", "labels", "groups", "test", "language")
+_PARTS = ("texts", "labels", "groups", "test", "language", "time", "fields")
 
 
-def as_datasets(texts: Any, labels: Any, groups: Any, test: Any) -> list[LabelledTexts]:
+def as_datasets(
+    texts: Any, labels: Any, groups: Any, test: Any, columns: Mapping[str, Any]
+) -> list[LabelledTexts]:
+    """Return `compare`'s corpora. `columns` has the time and fields of those without their own."""
     if not isinstance(texts, Mapping):
-        return [labelled_texts("texts", texts, labels, groups, test)]
+        return [_corpus("texts", texts, labels, groups, test, **columns)]
     if not texts or any(given is not None for given in (labels, groups, test)):
         raise InputError("Give several corpora as {name: (texts, labels)}, with nothing beside it.")
-    parts = {str(name): _parts(name, corpus) for name, corpus in texts.items()}
-    return [replace(labelled_texts(name, *own[:4]), language=own[4]) for name, own in parts.items()]
+    return [_corpus(str(name), **{**columns, **_parts(name, own)}) for name, own in texts.items()]
+
+
+def _corpus(
+    name: str,
+    texts: Any = None,
+    labels: Any = None,
+    groups: Any = None,
+    test: Any = None,
+    language: str | None = None,
+    time: Any = None,
+    fields: Sequence[str] | str | None = None,
+) -> LabelledTexts:
+    """Make one corpus, whose texts may be a frame with fields and dates."""
+    fields = [fields] if isinstance(fields, str) else list(fields or ())
+    table = table_of(texts, fields, time)
+    if table.text_names and isinstance(test, list | tuple) and not _is_mask(test):
+        held = table_of(test[0], fields, False, table.text_names if frame_columns(test[0]) else ())
+        test = [with_fields(held.texts, held.fields), *test[1:]]
+    times = None
+    if table.times is not None:
+        from termsieve.support.dates import as_times  # it needs Arrow
+
+        times = as_times(table.times, name="time")
+    texts = with_fields(table.texts, table.fields)
+    return replace(labelled_texts(name, texts, labels, groups, test, times), language=language)
 
 
 def labelled_texts(
-    name: str, texts: Any, labels: Any, groups: Any = None, test: Any = None
+    name: str,
+    texts: Any,
+    labels: Any,
+    groups: Any = None,
+    test: Any = None,
+    times: Array | None = None,
 ) -> LabelledTexts:
     """Make one corpus. `test` is a mark for each row, or further texts and labels."""
-    if test is None:
-        return LabelledTexts(name, texts, labels, groups)
-    if _is_mask(test):
-        return LabelledTexts(name, texts, labels, groups, np.asarray(test))
+    if test is None or _is_mask(test):
+        is_test = None if test is None else np.asarray(test)
+        return LabelledTexts(name, texts, labels, groups, is_test, times=times)
     if not (isinstance(test, list | tuple) and len(test) in (2, 3)):
         raise InputError("test must be (texts, labels), or True or False for each row.")
-    first, second = as_texts(texts).tolist(), as_texts(test[0]).tolist()
+    first, second = as_texts(texts), as_texts(test[0])
     if is_indicator(labels):
         joined = sp.vstack([sp.csr_array(labels), sp.csr_array(test[1])], format="csr")
     else:
@@ -338,9 +383,16 @@ def labelled_texts(
         joined = own + further
     if groups is not None:
         groups = _values(groups) + (_values(test[2]) if len(test) == 3 else [None] * len(second))
-    return LabelledTexts(
-        name, first + second, joined, groups, np.arange(len(first + second)) >= len(first)
-    )
+    if times is not None:
+        times = np.append(times, np.full(len(second), "NaT", times.dtype))
+    is_test = np.arange(len(first) + len(second)) >= len(first)
+    return LabelledTexts(name, _joined(first, second), joined, groups, is_test, times=times)
+
+
+def _joined(first: Texts, second: Texts) -> Texts:
+    own, further = fields_of(first), fields_of(second)
+    fields = {name: own[name].to_pylist() + further[name].to_pylist() for name in own}
+    return with_fields(first.tolist() + second.tolist(), fields)
 
 
 def _is_mask(test: Any) -> bool:
@@ -355,11 +407,9 @@ def _values(column: Any) -> list[Any]:
     return list(column.to_pylist() if hasattr(column, "to_pylist") else column)
 
 
-def _parts(name: object, corpus: Any) -> list[Any]:
+def _parts(name: object, corpus: Any) -> dict[str, Any]:
     if isinstance(corpus, Mapping):
-        for part in corpus:
-            check_name("part of a corpus", part, _PARTS)
-        return [corpus.get(part) for part in _PARTS]
+        return {check_name("part of a corpus", part, _PARTS): own for part, own in corpus.items()}
     if not (isinstance(corpus, tuple | list) and len(corpus) == 2):
         raise InputError(f"The corpus {name!r} must be (texts, labels), or a dict of them.")
-    return [*corpus, None, None, None]
+    return {"texts": corpus[0], "labels": corpus[1]}

@@ -142,12 +142,12 @@ class GridResult:
         assert self.classifier_config is not None
         classifier = self.classifier_config
         splits = self.design.splits
-        dataset = self.design.datasets[self.config.settings.preparation]
+        dataset = self.design.datasets[self.config.reading]
 
         def refit(number: int) -> HeldOutScores:  # from the terms it chose, which spares the search
             fold = Fold(dataset, splits[number])
             score = self.scores[number]
-            settings = classifier.given(score.tuned)
+            settings = replace(classifier.given(score.tuned), preparation=dataset.preparation)
             data, _ = training_rows(fold)
             terms = SelectedTerms(score.vocabulary(), np.zeros(0))
             terms = terms if score.terms else Trainer(data, settings, None).select(None)

@@ -90,6 +90,8 @@ def _parts(thing: Any) -> list[Any] | None:
         return [getattr(thing, f.name) for f in dataclasses.fields(thing)]
     if isinstance(thing, partial):
         return [thing.func, thing.args, thing.keywords]
+    if hasattr(thing, "to_pylist"):  # an Arrow column, whose repr leaves values out
+        return [repr(thing.to_pylist())]
     if hasattr(thing, "get_params"):
         return [thing.get_params(deep=False)]
     if isinstance(thing, Mapping):

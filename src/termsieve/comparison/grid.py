@@ -17,6 +17,7 @@ from termsieve.comparison.adapters import (
     sklearn_method,
     split_reduction,
 )
+from termsieve.comparison.splits import Reading
 from termsieve.selectors.base import Method
 from termsieve.selectors.registry import find_method, method_options
 from termsieve.support.errors import InputError, check_name
@@ -96,6 +97,11 @@ class MethodConfig:
     def settings(self) -> TrainSettings:
         """The settings, for what does not depend on the classifier."""
         return self.classifiers[0].settings
+
+    @property
+    def reading(self) -> Reading:
+        """How the texts become words for this method."""
+        return Reading(self.settings.preparation, self.settings.finds_identifiers)
 
 
 def make_grid(

@@ -76,13 +76,13 @@ def _units(designs: list[Corpus], measure: str, threads: int) -> Iterator[tuple[
     for first in range(0, len(splits), threads):
         wave = splits[first : first + threads]
         folds = {
-            (t, s, preparation): Fold(dataset, designs[t][0].splits[s])
+            (t, s, reading): Fold(dataset, designs[t][0].splits[s])
             for t, s in wave
-            for preparation, dataset in designs[t][0].datasets.items()
+            for reading, dataset in designs[t][0].datasets.items()
         }
         for c, (t, s) in product(range(len(designs[0][1])), wave):
             config = designs[t][1][c]
-            yield (t, s, c), Unit(folds[t, s, config.settings.preparation], config, measure)
+            yield (t, s, c), Unit(folds[t, s, config.reading], config, measure)
 
 
 def _keys(designs: list[Corpus], measure: str) -> dict[Place, str]:
@@ -90,7 +90,11 @@ def _keys(designs: list[Corpus], measure: str) -> dict[Place, str]:
     for t, (design, configs) in enumerate(designs):
         methods = [digest(config, measure) for config in configs]
         data = digest(
-            design.texts, design.dataset.targets, design.dataset.groups, design.dataset.rows
+            design.texts,
+            design.dataset.targets,
+            design.dataset.groups,
+            design.dataset.rows,
+            design.dataset.times,
         )
         for s, split in enumerate(design.splits):
             rows = digest(data, split)

@@ -4,22 +4,30 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from termsieve.counts.folds import assign_folds
 from termsieve.support.arrays import Array
-from termsieve.support.errors import InputError, warn
+from termsieve.support.errors import InputError, counted, warn
 from termsieve.text.inputs import Texts, as_texts
 from termsieve.text.settings import Preparation
 from termsieve.training.data import Dataset, Grouping, read_dataset
 from termsieve.training.defaults import FOLDS
-from termsieve.training.splits import Split, k_folds
+from termsieve.training.periods import UnusableDatesError
+from termsieve.training.splits import Split, k_folds, time_splits
 from termsieve.training.validation import Fold
 
 _BLOCKS = 10  # of the test rows, for the jackknife
 _MOST_SPLITS = 10_000
+
+
+class Reading(NamedTuple):
+    """How texts become words. Methods that agree on it share a dataset."""
+
+    preparation: Preparation
+    finds_identifiers: bool
 
 
 @dataclass(frozen=True)
@@ -32,6 +40,7 @@ class LabelledTexts:
     groups: Any = None
     is_test: Array | None = None
     language: str | None = None  # of this corpus alone
+    times: Array | None = None  # datetime64[s]
 
 
 @dataclass(frozen=True)
@@ -41,7 +50,7 @@ class SplitDataset:
     corpus: str
     description: str
     texts: Texts  # as they came, unlabelled ones too
-    datasets: dict[Preparation, Dataset]
+    datasets: dict[Reading, Dataset]
     splits: list[Split]
     fixed: bool  # the user chose the test rows
 
@@ -51,8 +60,18 @@ class SplitDataset:
         return next(iter(self.datasets.values()))
 
     @property
+    def is_drawn(self) -> bool:
+        """Whether the splits were drawn at random."""
+        return not (self.fixed or self.splits[0].is_later)
+
+    @property
     def shared_rows(self) -> Array:
-        """The positions of the test rows whose text or group is also on the training side."""
+        """The positions of the test rows whose text or group is also on the training side.
+
+        Later rows may repeat earlier ones: that is how they come, and no leak.
+        """
+        if self.splits[0].is_later:
+            return np.zeros(0, np.intp)
         shared = [Fold(self.dataset, split).shared_rows for split in self.splits]
         return np.unique(np.concatenate(shared))
 
@@ -87,14 +106,17 @@ class SplitScheme:
         return int(self.cv) if isinstance(self.cv, Integral) else FOLDS
 
     @property
+    def is_chosen(self) -> bool:
+        """Whether the user said how to split. If not, dates or marks in the data decide."""
+        return self.cv is not None or bool(self.holdout) or self.repeats > 1
+
+    @property
     def _own_folds(self) -> bool:
         return not isinstance(self.cv, Integral | None)
 
-    def designs(
-        self, data: LabelledTexts, preparations: Iterable[Preparation]
-    ) -> list[SplitDataset]:
+    def designs(self, data: LabelledTexts, readings: Iterable[Reading]) -> list[SplitDataset]:
         texts = as_texts(data.texts)
-        datasets = _read(texts, data, preparations)
+        datasets = _read(texts, data, readings)
         dataset = next(iter(datasets.values()))
         fixed = data.is_test is not None or self._own_folds
         designs = [
@@ -107,13 +129,21 @@ class SplitScheme:
 
     def _splits(self, data: LabelledTexts, dataset: Dataset, rows: int) -> dict[str, list[Split]]:
         if data.is_test is not None:
-            if self.cv is not None or self.holdout or self.repeats > 1:
+            if self.is_chosen:
                 raise InputError("The test rows are given; leave out folds, repeats and hold-outs.")
             if len(data.is_test) != rows:
                 raise InputError(f"There are {rows} texts but {len(data.is_test)} test marks.")
             return {"given test rows": [Split.of(data.is_test[dataset.rows])]}
+        if dataset.times is not None and self.is_chosen:
+            raise InputError("Dates decide the split; leave out folds, repeats and hold-outs.")
         if self._own_folds:
             return {"given folds": _own_splits(self.cv, data, dataset, rows)}
+        if dataset.times is not None:
+            try:
+                periods = time_splits(dataset)
+                return {counted(len(periods), "later period"): periods}
+            except UnusableDatesError as error:
+                warn(f"The dates of {data.name} are not used: {error}.")
         seeds = range(self.seed, self.seed + self.repeats)
         times = f" × {self.repeats}" if self.repeats > 1 else ""
         if self.holdout:
@@ -160,19 +190,32 @@ def _own_splits(cv: Any, data: LabelledTexts, dataset: Dataset, rows: int) -> li
     return splits
 
 
-def _read(
-    texts: Texts, data: LabelledTexts, preparations: Iterable[Preparation]
-) -> dict[Preparation, Dataset]:
+def _read(texts: Texts, data: LabelledTexts, readings: Iterable[Reading]) -> dict[Reading, Dataset]:
     """Tokenise under each preparation. Duplicates under one count as duplicates under all."""
-    first, *others = dict.fromkeys(preparations)
-    dataset = read_dataset(texts, data.labels, first, groups=data.groups)
+    first, *others = dict.fromkeys(readings)
+    dataset = read_dataset(
+        texts,
+        data.labels,
+        first.preparation,
+        groups=data.groups,
+        times=data.times,
+        find_identifiers=first.finds_identifiers,
+    )
     datasets = {first: dataset}
     groups = dataset.groups
     if others and len(dataset) < len(texts):
         texts = texts.take(dataset.rows)
     for other in others:
-        again = read_dataset(texts, dataset.targets.membership, other, groups=groups)
-        datasets[other] = replace(dataset, corpus=again.corpus, by_text=again.by_text)
+        again = read_dataset(
+            texts,
+            dataset.targets.membership,
+            other.preparation,
+            groups=groups,
+            find_identifiers=other.finds_identifiers,
+        )
+        datasets[other] = replace(
+            dataset, corpus=again.corpus, by_text=again.by_text, preparation=again.preparation
+        )
         groups = again.groups
     # Numbered by first row, so that the folds do not depend on which preparations there are.
     _, firsts, numbers = np.unique(groups, return_index=True, return_inverse=True)

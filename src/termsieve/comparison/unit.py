@@ -78,6 +78,7 @@ class Learner:
             raise InputError("A split leaves one class to learn from; add rows of the others.")
         k = self._number(size)
         settings = replace(classifier.given(self._best_options(classifier, k)), k=k)
+        settings = replace(settings, preparation=self._data.dataset.preparation)
         validation = self._validation(settings)
         if self._config.reduction:
             candidate = self._candidate(settings, k)

@@ -14,8 +14,10 @@ from termsieve.comparison.results import Comparison
 from termsieve.comparison.splits import LabelledTexts
 from termsieve.model.contents import Metadata
 from termsieve.reading import Batch, ReadOptions
+from termsieve.support.arrays import Array
 from termsieve.support.arrow import numbers
 from termsieve.support.errors import InputError, counted, warn
+from termsieve.text.inputs import with_fields
 from termsieve.workflows.files import corpus_names, opened, reading_settings
 
 log = logging.getLogger("termsieve")
@@ -43,10 +45,12 @@ def compare_files(
     if len(set(names)) < len(names):
         raise InputError("Two corpora have the same name; give each its own.")
     study = Experiment(choices, bool(tests or read_options.split), own)
-    scheme = study.protocol
     reading = read_options
-    if reading.split is None and (scheme.cv is not None or scheme.holdout or scheme.repeats > 1):
+    is_chosen = study.protocol.is_chosen
+    if reading.split is None and is_chosen:
         reading = replace(reading, split=False)  # a way to split replaces the file's own
+    if reading.time is None and (is_chosen or "recipe" in choices):
+        reading = replace(reading, time=False)
     if len(corpora) > 1:
         log.info("Comparing on %d corpora; --join would read them as one.", len(corpora))
     held: list[str | None] = [*tests] or [None] * len(corpora)
@@ -54,7 +58,7 @@ def compare_files(
     datasets = [_read(*source, reading) for source in sources]
     files = [_hashed([*paths, *filter(None, [test])]) for _, paths, test in sources]
     found = study.run(datasets, resume)
-    found.settings |= reading_settings(read_options)
+    found.settings |= reading_settings(replace(read_options, time=read_options.time or False))
     for data, own_files in zip(found.record["data"], files, strict=True):
         data["files"] = own_files
     for warning in found.warnings:
@@ -74,36 +78,51 @@ def _read(
 ) -> LabelledTexts:
     with opened(paths, read_options) as source:
         data = source.read()
+        time_column = source.time_column
     assert data.labels is not None
+    texts = with_fields(data.texts, data.fields)
     if test is None:
-        tested = _side(data, test=True)[1] if data.is_test is not None else []
+        tested = _side(data, _rows(data, test=True))[1] if data.is_test is not None else []
         is_test = data.is_test if any(label is not None for label in tested) else None
-        return LabelledTexts(name, data.texts, data.labels, data.groups, is_test)
-    texts, labels, groups = _side(data, test=False)
+        if data.times is not None and is_test is None:
+            log.info("Dates are in column %r; --no-time uses folds instead.", time_column)
+        return LabelledTexts(name, texts, data.labels, data.groups, is_test, times=data.times)
+    rows = _rows(data, test=False)
+    texts, labels, groups = _side(data, rows)
+    times = None if data.times is None else data.times[rows]
     known = _classes(labels)
     about = Metadata(text_columns=source.text_columns, label_column=source.label_column)
     # The test file's own largest classes need not be those of the training file.
     reading = replace(read_options, classes=None, label_file=None, known_labels=tuple(known))
+    numeric = tuple(field for field, column in data.fields.items() if column.type == "double")
+    reading = replace(reading, time=False, fields=tuple(data.fields), number_fields=numeric)
     with opened([test], reading, about) as source:
-        held = _side(source.read(), test=True)
+        tests = source.read()
+    rows = _rows(tests, test=True)
+    held = _side(tests, rows)
     if known.isdisjoint(_classes(held[1])):
         raise InputError(
             "The test data has none of the training labels; give the right column with --label."
         )
     if read_options.classes is not None:
-        held[1] = [_among(row, known) for row in held[1]]
-        rows = [row for row, label in enumerate(held[1]) if label]
-        if left_out := len(held[1]) - len(rows):
+        among = [_among(row, known) for row in held[1]]
+        held = _side(tests, rows[[bool(label) for label in among]])
+        held[1] = list(filter(None, among))
+        if left_out := len(among) - len(held[1]):
             warn(f"--classes left out {counted(left_out, 'row')} of {test}.")
-        held = [column and [column[row] for row in rows] for column in held]
-    return labelled_texts(name, texts, labels, groups, held if groups else held[:2])
+    return labelled_texts(name, texts, labels, groups, held if groups else held[:2], times)
 
 
-def _side(data: Batch, test: bool) -> list[Any]:
-    """Return the texts, labels and groups of the test or training rows, or of all unmarked ones."""
-    rows = np.arange(len(data)) if data.is_test is None else np.flatnonzero(data.is_test == test)
-    columns = data.texts, data.labels, data.groups
-    return [None if cells is None else cells.take(numbers(rows)).to_pylist() for cells in columns]
+def _rows(data: Batch, test: bool) -> Array:
+    """Return the test or the training rows, or all if none is marked."""
+    return np.arange(len(data)) if data.is_test is None else np.flatnonzero(data.is_test == test)
+
+
+def _side(data: Batch, rows: Array) -> list[Any]:
+    """Return the texts, labels and groups of these rows."""
+    columns = data.labels, data.groups
+    lists = (None if cells is None else cells.take(numbers(rows)).to_pylist() for cells in columns)
+    return [with_fields(data.texts, data.fields).take(rows), *lists]
 
 
 def _classes(labels: list[Any]) -> set[str]:
