@@ -56,6 +56,54 @@ def test_test_rows_and_training_rows_have_names_of_their_own(cli, split_file, tm
     assert "held-out text" not in text_of(page)
 
 
+def test_rows_are_numbered_as_in_the_file(cli, example, example_file, tmp_path):
+    page = tmp_path / "r.html"
+    cli("train", example_file, "-k", 10, "--classes", "bug,praise", "--report", page)
+    cited = re.findall(r"Row (\d+) is labelled (\w+)", text_of(page))
+    assert len(cited) > 5
+    assert [example[1][int(row) - 1] for row, _ in cited] == [label for _, label in cited]
+
+
+def test_the_page_and_the_terminal_give_one_share_without_terms(cli, example_file, tmp_path):
+    shown = cli("train", example_file, "-k", 20, "--report", tmp_path / "r.html")
+    share = re.search(r"with none of the terms ?([\d.]+%)", text_of(tmp_path / "r.html"))[1]
+    assert re.search(r"([\d.]+%) of the held-out texts have none", shown)[1] == share
+
+
+def test_repeats_and_periods_are_shown(cli, example, tmp_path):
+    frame = pd.DataFrame({"text": example[0], "label": example[1]})
+    frame = pd.concat([frame, *[frame[:30]] * 4]).sample(frac=1, random_state=0)
+    frame.assign(date=pd.date_range("2020-01-01", periods=len(frame))).to_csv(
+        tmp_path / "d.csv", index=False
+    )
+    page = tmp_path / "r.html"
+    asked = "train", tmp_path / "d.csv", "-k", 40, "--report", page, "--format", "json"
+    repeats = json.loads(cli(*asked, "--no-time"))["estimate"]["repeats"]
+    assert f"on such repeats accuracy is {repeats['accuracy']:.1%}" in text_of(page)
+    periods = json.loads(cli(*asked))["estimate"]["periods"]
+    assert len(periods) > 1
+    for each in periods:
+        assert f"{each['start']} to {each['end']}{each['rows']}{each['accuracy']:.1%}" in text_of(
+            page
+        )
+
+
+def test_the_box_takes_a_models_fields(cli, example, tmp_path):
+    frame = pd.DataFrame({"text": example[0], "label": example[1]})
+    frame.assign(desk=frame.label.str[0]).to_csv(tmp_path / "d.csv", index=False)
+    page, model = tmp_path / "r.html", tmp_path / "m.json"
+    cli("train", tmp_path / "d.csv", "--field", "desk", "-k", 12, "-o", model, "--report", page)
+    expression = """(() => {
+        page.getElementById('try-text').value = 'hello';
+        const field = page.querySelector('.field input');
+        field.value = 'r';
+        field.dispatchEvent(new Event('input'));
+        return page.querySelector('#try-answers p').textContent;
+    })()"""
+    expected = ts.load(model).explain({"text": "hello", "desk": "r"})
+    assert measured(page, 800, False, expression) == f"returns\u200e {expected.probability:.1%}"
+
+
 TYPED = """(() => {
     const box = page.getElementById('try-text');
     return TEXTS.map(text => {

@@ -15,7 +15,7 @@ from termsieve.text.cleaning import has_markup
 from termsieve.text.counting import TermLimits, count_terms
 from termsieve.text.duplicates import exact_duplicates
 from termsieve.training.data import Dataset
-from termsieve.training.summary import shared_terms
+from termsieve.training.summary import public_terms
 
 Finding = dict[str, Any]
 
@@ -50,21 +50,21 @@ def _first_rows(rows: Array, groups: Array) -> Array:
 
 
 def _repeats(dataset: Dataset, duplicates: Array) -> Iterator[Finding]:
-    originals = _first_rows(dataset.rows, duplicates)
-    repeats = np.flatnonzero(originals != dataset.rows)
+    originals = _first_rows(dataset.positions, duplicates)
+    repeats = np.flatnonzero(originals != dataset.positions)
     if len(repeats):
-        first = repeats[dataset.rows[repeats].argmin()]
-        later, earlier = dataset.rows[first] + 1, originals[first] + 1
+        first = repeats[dataset.positions[repeats].argmin()]
+        later, earlier = dataset.positions[first] + 1, originals[first] + 1
         rows = counted(len(repeats), "row repeats", "rows repeat")
         message = (
             f"{rows} the words of an earlier one, as row {later:,} does those of row {earlier:,}. "
-            "Each copy counts; the folds that termsieve draws keep duplicates together."
+            "Training learns from repeats, and scores them apart from new texts."
         )
         yield _finding("repeats", len(repeats), message)
 
 
 def _near_duplicates(dataset: Dataset, duplicates: Array) -> Iterator[Finding]:
-    rows, originals = dataset.rows, _first_rows(dataset.rows, dataset.duplicates)
+    rows, originals = dataset.positions, _first_rows(dataset.positions, dataset.duplicates)
     near = np.flatnonzero((originals != rows) & (_first_rows(rows, duplicates) == rows))
     if len(near):
         first = near[rows[near].argmin()]
@@ -86,7 +86,10 @@ def _conflicts(dataset: Dataset, duplicates: Array) -> Iterator[Finding]:
     torn = np.unique(labels.row[labels.data < sizes[labels.row]])
     if len(torn):
         among = np.flatnonzero(np.isin(numbers, torn))
-        example = np.sort(dataset.rows[numbers == numbers[among[dataset.rows[among].argmin()]]]) + 1
+        example = (
+            np.sort(dataset.positions[numbers == numbers[among[dataset.positions[among].argmin()]]])
+            + 1
+        )
         texts = counted(len(torn), "text occurs", "texts occur")
         message = (
             f"{texts} under different labels, such as the one in rows "
@@ -139,7 +142,8 @@ def _giveaways(dataset: Dataset) -> Iterator[Finding]:
         return
     table = count_table(matrix, dataset.targets)
     strengths = FILTERS["correlation"].score(table) / np.sqrt(table.n)
-    strengths *= shared_terms(matrix, dataset)  # a word of one text must not be quoted
+    if strengths.max() >= _TELLING:  # nobody's details may be quoted
+        strengths *= public_terms(vocabulary, matrix, dataset)
     columns = best_first(strengths, int((strengths >= _TELLING).sum()))
     found, names = leanings(table, columns), vocabulary.take(columns).names()
     for at in np.sort(np.unique(found.class_numbers, return_index=True)[1])[:_MOST_NAMED]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from termsieve.counts.matrices import in_several_groups, rows_of
+from termsieve.counts.matrices import rows_of
 from termsieve.counts.table import CountTable, Sums, count_table
 from termsieve.model.linear import SparseLinear
 from termsieve.model.model import Model
@@ -19,6 +19,7 @@ from termsieve.support.errors import InputError
 from termsieve.text.vocabulary import Vocabulary
 from termsieve.training.data import Dataset
 from termsieve.training.metrics import MOST_MISTAKES, HeldOutScores, Mistake, one_of_each_group
+from termsieve.training.privacy import is_public, looks_of_terms
 
 _EXAMPLES = 3
 _CLEARLY = 1.25  # times as common
@@ -70,7 +71,7 @@ def top_terms(
     """Return the classes, largest first, each with the terms that weigh most for it and against it.
 
     `counts` are those of the model's terms in the dataset. With `private`, no term is listed
-    that only one text has.
+    that may be somebody's details.
     """
     vocabulary, targets = model.contents.vocabulary, dataset.targets
     predictor, scales = model.contents.predictor, model.contents.weighting.scales
@@ -82,7 +83,7 @@ def top_terms(
         weights_of = predictor.term_weights().T.__getitem__
     documents, total = count_table(counts, targets).documents, targets.weights.sum()
     if private:
-        scales = scales * shared_terms(counts, dataset)
+        scales = scales * public_terms(vocabulary, counts, dataset)
     by_class, cells = documents.rows, rows_of(documents.rows)
 
     def shortlist(number: int, sign: int, most: int) -> list[tuple[int, Row]]:
@@ -156,7 +157,7 @@ def top_terms(
 class _Examples:
     """The words that word parts and stems match, counted by class.
 
-    A word of one text alone may be a person's name, so it is never an example.
+    A word that may be somebody's name or number is never an example.
     """
 
     def __init__(self, terms: Vocabulary, dataset: Dataset, private: bool) -> None:
@@ -168,10 +169,11 @@ class _Examples:
             terms.is_part[columns] if corpus.written is None else np.full(len(columns), not private)
         )
         words, places = np.unique(owners[is_wanted], return_inverse=True)
-        counts = Vocabulary(corpus.words.take(words), np.zeros(len(words), bool)).counts_in(corpus)
+        matched = Vocabulary(corpus.words.take(words), np.zeros(len(words), bool))
+        counts = matched.counts_in(corpus)
         self._documents = count_table(counts, dataset.targets).documents
         self._written = (corpus.written or corpus.words).take(words).tolist()
-        is_shared = shared_terms(counts, dataset)[places]
+        is_shared = public_terms(matched, counts, dataset)[places] if len(words) else places > 0
         self._words: dict[int, set[int]] = defaultdict(set)
         for term, word in zip(
             columns[is_wanted][is_shared].tolist(), places[is_shared].tolist(), strict=True
@@ -189,9 +191,9 @@ class _Examples:
         return [self._written[words[at]] for at in best_first(texts, _EXAMPLES) if texts[at] > 0]
 
 
-def shared_terms(counts: Matrix, dataset: Dataset) -> Array:
-    """Mark the counted terms that several texts have. Near duplicates count as one text."""
-    return in_several_groups(counts, np.arange(len(dataset)), dataset.duplicates)
+def public_terms(terms: Vocabulary, counts: Matrix, dataset: Dataset) -> Array:
+    """Mark the terms, which have these counts, that cannot be the details of a few people."""
+    return is_public(counts, looks_of_terms(terms, dataset), dataset, np.arange(len(dataset)))
 
 
 def share_without_terms(counts: Matrix, dataset: Dataset) -> float:
@@ -207,7 +209,7 @@ def analyse_errors(model: Model, dataset: Dataset, scores: HeldOutScores, quote_
     classes = top_terms(model, dataset, in_rows, _TERMS_FOR, against, not quote_texts)
     hidden = set()
     if not quote_texts:
-        hidden = set(np.array(model.terms_, object)[~shared_terms(in_rows, dataset)])
+        hidden = set(np.array(model.terms_, object)[~public_terms(vocabulary, in_rows, dataset)])
     explained = partial(_explained, quote_texts=quote_texts, hidden=hidden)
     labels = counts.classes.tolist()
 

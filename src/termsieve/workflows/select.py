@@ -236,7 +236,7 @@ def _from_columns(texts: Any, labels: Any, listing: Listing, by: Any) -> TermLis
     groups = None if by is None else group_names(by)
     if groups is not None and len(groups) != count:
         raise InputError(f"There are {count:,} texts but {len(groups):,} groups in by.")
-    rows = Rows(data.dataset, settings.preparation, np.arange(1, count + 1), groups)
+    rows = Rows(data.dataset, groups)
     by_name = None if by is None else str(getattr(by, "name", None) or "group")
     return _from_rows(rows, listing, "", ReadOptions(), by_name)
 
@@ -244,14 +244,16 @@ def _from_columns(texts: Any, labels: Any, listing: Listing, by: Any) -> TermLis
 def _from_rows(
     rows: Rows, listing: Listing, name: str, read_options: ReadOptions, by: str | None
 ) -> TermList:
-    listing = replace(listing, settings=replace(listing.settings, preparation=rows.preparation))
+    listing = replace(
+        listing, settings=replace(listing.settings, preparation=rows.dataset.preparation)
+    )
     datasets: Mapping[Any, Any] = {None: rows.dataset}
     notes: list[str] = []
     if by:
         datasets, notes = split_by_group(rows)
     groups = {group: TrainingData(dataset) for group, dataset in datasets.items()}
     found = find_terms(groups, listing, rows.dataset if by else None)
-    return _term_list(found, listing, name, read_options, rows, by, notes)
+    return _term_list(found, listing, name, read_options, rows.test_rows, by, notes)
 
 
 def _term_list(
@@ -259,27 +261,21 @@ def _term_list(
     listing: Listing,
     name: str,
     read_options: ReadOptions,
-    in_memory: Rows | None = None,
+    test_rows: int = 0,
     by: str | None = None,
     notes: Sequence[str] = (),
 ) -> TermList:
     """Join the groups' lists, and say what a reader must know of them."""
 
-    def finished(row: Row, group: str | None) -> Row:
-        numbers = None if in_memory is None else in_memory.numbers
-        examples = [
-            use | {"row": None if numbers is None else int(numbers[use["row"]])}
-            for use in row["examples"]
-        ]
-        return row | {"examples": examples} | ({"group": group} if by else {})
+    def in_group(row: Row, group: str | None) -> Row:
+        return row | {"group": group} if by else row
 
-    rows = [finished(row, group) for group, own in found.items() for row in own.rows]
+    rows = [in_group(row, group) for group, own in found.items() for row in own.rows]
     if not rows:
         raise InputError(_why_no_terms(listing))
     first = next(iter(found.values()))
     texts = sum(own.texts for own in found.values())
     copies = None if first.copies is None else sum(own.copies or 0 for own in found.values())
-    test_rows = in_memory.test_rows if in_memory else 0
     all_notes = [
         *notes,
         *filter(None, [doubt(rows)]),
@@ -298,7 +294,7 @@ def _term_list(
     return term_list(
         Findings(
             rows=rows,
-            shareable=[finished(r, group) for group, own in found.items() for r in own.shareable],
+            shareable=[in_group(r, group) for group, own in found.items() for r in own.shareable],
             classes=[
                 each | {"group": group}
                 for group, own in found.items()

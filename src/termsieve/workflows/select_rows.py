@@ -31,11 +31,9 @@ _MARKED_UP = 0.01  # of those
 
 @dataclass(frozen=True)
 class Rows:
-    """Labelled rows in memory. The arrays have a value for each of the dataset's texts."""
+    """Labelled rows in memory. There is a group for each of the dataset's texts."""
 
     dataset: Dataset
-    preparation: Preparation  # with what was learned from the rows
-    numbers: Array | None = None  # in the file, from 1; None in a sample
     groups: Array | None = None  # "" where a row has none
     test_rows: int = 0  # that were left out
 
@@ -72,7 +70,7 @@ def read_rows(
     dataset = read_dataset(texts, labels, preparation, sample_weight=weights, groups=batch.groups)
     groups = next((group_names(column.to_pylist()) for column in batch.kept.values()), None)
     test_rows = 0 if batch.is_test is None else int(batch.is_test.sum())
-    return Rows(dataset, preparation, batch.rows, groups, test_rows)
+    return Rows(replace(dataset, file_rows=batch.rows), groups, test_rows)
 
 
 def without_markup(preparation: Preparation, texts: Texts) -> Preparation:

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from termsieve.counts.matrices import in_several_groups
 from termsieve.counts.table import CountTable
 from termsieve.keywords.candidates import Candidates, find_candidates
 from termsieve.keywords.choice import Contrast, Keywords
@@ -30,6 +29,7 @@ from termsieve.text.vocabulary import Vocabulary
 from termsieve.training.ban_force import forced_terms
 from termsieve.training.data import Dataset, dataset_of
 from termsieve.training.defaults import LISTED_TERMS
+from termsieve.training.privacy import FEWEST_ROWS, private_terms
 from termsieve.training.settings import TrainSettings, make_settings
 from termsieve.training.summary import share_without_terms, term_columns
 from termsieve.training.train import warn_if_fewer
@@ -42,6 +42,7 @@ from termsieve.workflows.term_uses import find_uses
 Row = dict[str, Any]
 
 _SMALL_SAMPLE = Sampling(0, MemoryCost(1, 100), 3_000_000)  # enough rows to tell a share
+_OF_TEXTS = ("matches", "written", "examples")
 _LONGEST_KEYWORD = 3  # words
 # Without k, each class gets so many keywords; many classes get fewer, down to the last number.
 _EACH, _MOST_LISTED, _FEWEST_EACH = 8, 200, 3
@@ -266,15 +267,11 @@ def _of_method(
     columns["repeats_name"] = [False] * len(vocabulary)
     if dataset is None:
         rows = _as_rows(columns | {name: [[] for _ in scores] for name in _OF_TEXTS}, listing)
-        shareable = [row for row in rows if row["documents"] >= _FEWEST_SHAREABLE]
+        shareable = [row for row in rows if row["documents"] >= FEWEST_ROWS]
         return Found(rows, shareable, _classes(table), round(table.n))
     tests = len(dataset.corpus.words) * len(dataset.targets.classes) * groups
     columns["could_be_chance"] = (_rates(columns).fisher_p() * tests >= LEVEL).tolist()
     return _described(vocabulary, columns, table, listing, dataset, counts)
-
-
-_OF_TEXTS = ("matches", "written", "examples")
-_FEWEST_SHAREABLE = 5
 
 
 def _described(
@@ -286,8 +283,8 @@ def _described(
     counts: Matrix,
 ) -> Found:
     """Add what the texts tell of the terms: their forms, their examples, and their privacy."""
-    corpus, preparation = dataset.corpus, listing.settings.preparation
-    uses = find_uses(vocabulary, counts, columns, dataset, preparation, listing.examples)
+    corpus = dataset.corpus
+    uses = find_uses(vocabulary, counts, columns, dataset, listing.examples)
     matches = commonest_matches(vocabulary, corpus)
     rows = _as_rows(columns | {"matches": matches} | uses, listing)
 
@@ -309,7 +306,7 @@ def _shareable(
 ) -> list[Row]:
     """Return the rows without examples, and without terms and forms that are private."""
     forms = sorted({form for row in rows for form in row["written"] + row["matches"]})
-    words, tokens = Tokenizer(listing.settings.preparation).read(as_texts(forms))
+    words, tokens = Tokenizer(dataset.preparation).read(as_texts(forms))
     of_forms = Vocabulary(words, np.zeros(len(words), bool))
     private_before = np.append(0, private_terms(of_forms, dataset)[tokens.numbers].cumsum())
     public = set(compress(forms, np.diff(private_before[tokens.offsets]) == 0))
@@ -321,12 +318,6 @@ def _shareable(
         label = _labelled(row | kept, listing)["label"] if row["kind"] == "part" else row["label"]
         shareable.append(row | kept | {"label": label, "examples": []})
     return shareable
-
-
-def private_terms(terms: Vocabulary, dataset: Dataset) -> Array:
-    counts = terms.counts_in(dataset.corpus)
-    is_rare = np.bincount(counts.indices, minlength=len(terms)) < _FEWEST_SHAREABLE
-    return np.asarray(is_rare | ~in_several_groups(counts, np.arange(len(dataset)), dataset.groups))
 
 
 def _as_rows(columns: dict[str, list[Any]], listing: Listing) -> list[Row]:

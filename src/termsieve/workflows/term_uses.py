@@ -11,7 +11,6 @@ from termsieve.support.arrays import Array, Matrix
 from termsieve.support.hashing import hash_strings
 from termsieve.support.parallel import even_ranges
 from termsieve.text.positions import Placed, positions_of
-from termsieve.text.settings import Preparation
 from termsieve.text.tokenizer import Tokenizer
 from termsieve.text.vocabulary import Vocabulary
 from termsieve.training.data import Dataset
@@ -30,17 +29,17 @@ def find_uses(
     counts: Matrix,
     terms: dict[str, list[Any]],
     dataset: Dataset,
-    preparation: Preparation,
     most: int,
 ) -> dict[str, list[Any]]:
     """Return each term's commonest forms as they are written, and up to `most` examples.
 
     Both come from the side, inside or outside its class, on which the term is the more common.
-    An example's row is its place among the dataset's texts.
     """
     chosen = _example_rows(counts, terms, dataset, max(most, _TEXTS_FOR_FORMS))
     needed = np.array(sorted({row for own in chosen for row in own}), np.intp)
     texts = dataset.texts.take(dataset.rows[needed])
+    preparation = dataset.preparation
+    numbers = None if dataset.rows_per_weight else dataset.positions + 1  # a sample has none
     spans: dict[tuple[int, int], bytes] = {}
     for start, stop in even_ranges(texts.offsets, texts.size // _BLOCK) if len(needed) else ():
         placed = Placed(texts.rows(start, stop), preparation, Tokenizer(preparation))
@@ -52,7 +51,7 @@ def find_uses(
     columns: dict[str, list[Any]] = {"written": [], "examples": []}
     for column, own in enumerate(chosen):
         uses: list[Row] = [
-            {"row": int(dataset.rows[row])}
+            {"row": None if numbers is None else int(numbers[row])}
             | _use(text_of[row], spans.get((row, column)), vocabulary.is_part[column])
             for row in own
         ]

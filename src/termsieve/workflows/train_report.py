@@ -12,6 +12,7 @@ from termsieve.support.files import atomic_write
 from termsieve.support.machine import versions
 from termsieve.training.checks import data_warnings
 from termsieve.training.defaults import FOLDS
+from termsieve.training.guessing import beats_guessing
 from termsieve.training.metrics import HeldOutScores
 from termsieve.training.summary import analyse_errors
 from termsieve.training.train import TrainResult, estimated
@@ -63,13 +64,11 @@ def _report(result: TrainResult, quote_texts: bool) -> dict[str, Any]:
 
 
 def _beats_guessing(result: TrainResult, scores: HeldOutScores) -> bool:
-    """Test the held-out answers against chance, one-sided at 5%."""
     dataset = result.data.dataset
     folds = result.estimate.folds if result.estimate else 0
-    # Related rows count once, and folds that train on each other's rows double the variance.
     rows = dataset.targets.weights.sum() if folds else len(dataset)
-    independent = len(np.unique(dataset.groups)) / rows / (2 if folds > 1 else 1)
-    return bool(scores.counts.lead_over_chance(result.model.multilabel) * independent**0.5 > 1.645)
+    lead = scores.counts.lead_over_chance(result.model.multilabel)
+    return beats_guessing(lead, len(np.unique(dataset.groups)) / rows, folds)
 
 
 def _precision_recall(scores: HeldOutScores, labels: list[Any]) -> dict[str, Any]:
