@@ -5,6 +5,7 @@ import logging
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -13,6 +14,11 @@ from scipy.special import erf, softmax
 
 import termsieve as ts
 from termsieve.teaching.encoders import find_encoder
+from termsieve.teaching.words import word_vectors
+from termsieve.text.corpus import read_corpus
+from termsieve.text.inputs import as_texts
+from termsieve.text.tokenizer import Tokenizer
+from termsieve.training.settings import make_settings
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # the next lines import it
 for package in ("huggingface_hub", "onnx", "onnxruntime", "safetensors", "tokenizers"):
@@ -168,6 +174,23 @@ def test_a_download_is_pinned_timed_and_suits_the_processor(machine, file, tmp_p
     monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
     assert find_files("multilingual") == (tmp_path, tmp_path / "onnx" / f"{file}.onnx")
     assert [len(revision) for revision in revisions] == [40]
+
+
+def test_the_vectors_of_words_are_cached_until_the_model_changes(tmp_path, monkeypatch):
+    monkeypatch.setattr("termsieve.teaching.hub.HF_ASSETS_CACHE", tmp_path / "cache")
+    small_bert(tmp_path)
+    preparation = make_settings().preparation
+    corpus = read_corpus(as_texts(["red cat", "blue dog"]), Tokenizer(preparation), None)
+    encoder = find_encoder(tmp_path)
+    first = word_vectors(encoder, corpus, preparation)
+    cached = word_vectors(replace(encoder, encode=pytest.fail), corpus, preparation)
+    assert cached.terms.names() == ["red", "green", "blue", "cat", "dog"]
+    np.testing.assert_array_equal(cached.vectors, first.vectors)
+    (file,) = encoder.cache.iterdir()
+    file.write_bytes(file.read_bytes()[:300])
+    np.testing.assert_array_equal(word_vectors(encoder, corpus, preparation).vectors, first.vectors)
+    pooled_by(tmp_path, {"pooling_mode": "cls"})
+    assert find_encoder(tmp_path).cache != encoder.cache
 
 
 def test_unusable_folders_and_names_are_explained(tmp_path):

@@ -29,6 +29,12 @@ def test_uncertain_texts_come_first_and_copies_never(saved):
     assert all(each.prediction == "good" and each.confidence > 0.9 for each in found[3:])
 
 
+def test_suggestions_are_a_list_with_a_frame(saved):
+    found = ts.suggest(saved, UNSURE, 2)
+    assert isinstance(found, list)
+    assert found.to_frame().to_dict("records") == [each._asdict() for each in found]
+
+
 def test_a_copy_of_a_labelled_text_is_passed_over():
     model = ts.TermClassifier().fit(TEXTS, LABELS)
     found = ts.suggest(model, [*SURE, *UNSURE], 2, labelled=[UNSURE[0] + "."])

@@ -6,11 +6,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse as sp
 from sklearn.base import clone
+from sklearn.linear_model import Ridge
+from sklearn.utils import compute_sample_weight
 
 import termsieve as ts
+from termsieve.counts.targets import encode_targets
+from termsieve.model.contents import UNKNOWN
 from termsieve.support.memory import MemoryBudget
-from termsieve.teaching import pool
+from termsieve.teaching import pool, prior
 from termsieve.teaching.encoders import find_encoder
 from termsieve.teaching.lessons import Lessons
 from termsieve.teaching.material import gather
@@ -73,7 +78,7 @@ def test_rows_without_a_label_are_unlabelled_texts_in_any_order(taught):
     assert again.model_.to_bytes() == taught.model_.to_bytes()
 
 
-def test_made_up_texts_teach_words_that_no_text_has():
+def test_the_prior_teaches_words_that_no_text_has():
     model = ts.TermClassifier(teacher=Thesaurus()).fit(*FEW)
     unseen = [[word for word in topic if word not in " ".join(FEW[0])] for topic in TOPICS]
     for label, words in zip(CLASSES, unseen, strict=True):
@@ -86,36 +91,169 @@ def test_self_learns_from_words_that_come_together():
     assert model.score(*test) > ts.TermClassifier().fit(*few).score(*test) + 0.15
 
 
-@pytest.mark.parametrize("unlabelled", [MORE, []], ids=["unlabelled", "made up"])
-def test_a_word_of_one_text_stays_out(unlabelled):
-    class Knowing(Thesaurus):
-        def known_words(self):
-            return [*WORDS, "mildred", "herbert"]
+class KnowingNames(Thesaurus):
+    """To this encoder, two names mean a class, and two others mean nothing."""
 
-        def encode(self, texts):
-            return super().encode([text.replace("mildred", TOPICS[0, 0]) for text in texts])
+    def known_words(self):
+        return [*WORDS, "mildred", "herbert", "ottilie"]
 
-    texts = [FEW[0][0] + " mildred", *FEW[0][1:]]
-    more = [*unlabelled, *[f"{TOPICS[1, 0]} herbert"] * 5]
-    with pytest.warns(ts.TermsieveWarning, match="k is 20000"):
-        model = ts.TermClassifier(20_000, teacher=Knowing()).fit(texts, FEW[1], unlabelled=more)
+    def encode(self, texts):
+        texts = (text.lower().replace("mildred", TOPICS[0, 0]) for text in texts)
+        return super().encode([text.replace("herbert", TOPICS[1, 0]) for text in texts])
+
+
+@pytest.mark.filterwarnings("ignore:k is 20000")
+@pytest.mark.parametrize("has_unlabelled", [True, False])
+def test_names_and_numbers_of_a_few_texts_stay_out(has_unlabelled):
+    texts = [f"{text} Mildred 4539148803" for text in FEW[0][:3]] + FEW[0][3:]
+    more = [*MORE, f"{MORE[1]} Herbert", f"{MORE[4]} Herbert", "zorblatt"] if has_unlabelled else []
+    model = ts.TermClassifier(20_000, teacher=KnowingNames()).fit(texts, FEW[1], unlabelled=more)
     assert model.teaching_.kept
-    assert not [term for term in model.terms_ if "mildr" in term or "herbe" in term]
+    secrets = ["mildr", "45391", *(["herbe", "zorb"] if has_unlabelled else [])]
+    assert not [secret for secret in secrets if secret in str(model.terms_)]
+
+
+@pytest.mark.filterwarnings("ignore:k is 20000")
+def test_unlabelled_rows_do_not_make_a_word_of_one_group_public():
+    texts = [f"{text} zorblatt" if row < 6 else text for row, text in enumerate(FEW[0])]
+    more = [f"{text} zorblatt" if row < 30 else text for row, text in enumerate(MORE)]
+    groups = np.arange(60).clip(5)
+    model = ts.TermClassifier(20_000, teacher=Thesaurus())
+    assert "zorb" in str(model.fit(texts, FEW[1], unlabelled=more).terms_)
+    assert "zorb" not in str(model.fit(texts, FEW[1], groups=groups, unlabelled=more).terms_)
+
+
+def test_one_text_does_not_bring_an_ordinary_word_in():
+    def place(texts):
+        with pytest.warns(ts.TermsieveWarning, match="k is 1000"):
+            terms = ts.TermClassifier(1000, teacher=KnowingNames()).fit(texts, FEW[1]).terms_
+        return terms.index("ottilie") / len(terms)
+
+    assert place(FEW[0]) > 0.7
+    assert place([FEW[0][0] + " ottilie" * 3, *FEW[0][1:]]) > 0.7
+
+
+def test_few_labels_give_few_terms():
+    model = ts.TermClassifier(teacher=Thesaurus()).fit(*rows(45, 1), unlabelled=rows(1000, 2, 6)[0])
+    assert model.teaching_.kept
+    assert max(size for size, _ in model.curve_) <= 1400
 
 
 def test_held_out_labels_do_not_reach_the_lessons():
     settings = make_settings()
     dataset = read_dataset(*FEW, settings.preparation)
-    material = gather(dataset, [*MORE[:300], FEW[0][-1]], find_encoder(Thesaurus()), settings)
+    more = as_texts([*MORE[:300], FEW[0][-1]])
     shuffled = dataset.targets.take(np.r_[:45, 46:60, 45])
-    first, second = (
-        Lessons(each, material, settings)(np.arange(45)).dataset
-        for each in (dataset, replace(dataset, targets=shuffled))
-    )
-    assert first.texts.tolist() == second.texts.tolist()
+
+    def task_of(labelled):
+        material = gather(labelled, 0, more, find_encoder(Thesaurus()), settings)
+        lessons = Lessons(material, UNKNOWN, 0)(np.arange(45))
+        assert not set(FEW[0][45:]) & set(map(lessons.dataset.text, range(len(lessons.dataset))))
+        return lessons.selection_task(lessons.candidates(settings, 100), settings)
+
+    first, second = task_of(dataset), task_of(replace(dataset, targets=shuffled))
+    assert (first.matrix != second.matrix).nnz == 0
     assert (first.targets.shares != second.targets.shares).nnz == 0
-    assert not set(FEW[0][45:]) & set(first.texts.tolist())
-    assert not np.isin(first.duplicates, material.duplicates[45:60]).any()
+
+
+def test_the_prior_is_ridge_regression_on_words_and_their_vectors():
+    draw = np.random.default_rng(0)
+    features = sp.csr_array((draw.random((40, 30)) < 0.2).astype(np.float32) / 2)
+    sums = features @ draw.normal(0, 0.3, (30, 5)).astype(np.float32)
+    labels = draw.choice(3, 40, p=[0.6, 0.3, 0.1])
+    both = np.hstack([features.toarray(), sums])
+    weights = compute_sample_weight("balanced", labels)
+    expected = Ridge(prior._PENALTY).fit(both, np.eye(3)[labels], weights).coef_.T
+    found = both.T @ prior._ridge_duals(features, sums, encode_targets(labels))
+    np.testing.assert_allclose(found, expected, atol=0.02)
+
+
+def test_an_encoder_without_a_vocabulary_teaches_the_words_of_the_texts():
+    model = ts.TermClassifier(teacher=Thesaurus().encode).fit(*FEW, unlabelled=MORE)
+    assert model.score(*TEST) > 0.95
+
+
+def test_fields_work_with_a_teacher():
+    def frame(texts, labels):
+        return pd.DataFrame({"text": texts, "team": [label[:2] for label in labels], "size": 1.5})
+
+    labelled = frame(*FEW)
+    model = ts.TermClassifier(teacher=Thesaurus(), fields=["team", "size"])
+    model.fit(pd.concat([labelled, frame(*rows(300, 2))]), FEW[1] + [None] * 300, unlabelled=MORE)
+    assert "team=fr" in model.terms_
+    assert model.score(frame(*TEST), TEST[1]) > 0.95
+    assert len(ts.suggest(model, frame(*TEST), 3)) == 3
+
+
+DESCRIBED = {label: " ".join(topic[:2]) for label, topic in zip(CLASSES, TOPICS, strict=True)}
+
+
+def test_descriptions_alone_give_a_model_and_no_estimate():
+    model = ts.TermClassifier(teacher=Thesaurus(), describe=DESCRIBED).fit(MORE)
+    assert model.score(*TEST) > 0.95
+    assert model.model_.contents.about.descriptions == DESCRIBED
+    assert model.model_.contents.about.rows == 0
+    with pytest.raises(AttributeError, match="termsieve suggest"):
+        _ = model.estimate_
+    backwards = dict(reversed(DESCRIBED.items()))
+    again = clone(model).set_params(describe=backwards).fit(MORE[::-1], [None] * len(MORE))
+    assert again.model_.to_bytes() == model.model_.to_bytes()
+
+
+def test_names_alone_describe_their_classes():
+    names = [f"{topic[0]}_{topic[1]}" for topic in TOPICS]
+    model = ts.TermClassifier(teacher=Thesaurus(), describe=names).fit(MORE)
+    assert model.score(TEST[0], np.resize(names, 300)) > 0.95
+
+
+def test_descriptions_count_beside_labels_and_are_never_scored():
+    texts = [text for text, label in zip(*FEW, strict=True) if label != "tool"]
+    labels = [label for label in FEW[1] if label != "tool"]
+    described = {"tool": DESCRIBED["tool"], "Town": DESCRIBED["town"]}
+    model = ts.TermClassifier(teacher=Thesaurus(), describe=described)
+    with pytest.warns(ts.TermsieveWarning, match="1 described class has no labelled row"):
+        model.fit(texts, labels, unlabelled=MORE)
+    assert model.classes_.tolist() == CLASSES.tolist()
+    assert model.score(*TEST) > 0.9
+    assert model.estimate_.rows == model.model_.contents.about.rows == 40
+
+
+@pytest.mark.parametrize(
+    "column", [{}, {"label": ""}, {"channel": ["web", "mail"] * 450}], ids=list
+)
+def test_describe_suggest_label_and_train_again(column, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    texts, labels = rows(900, 2, 5)
+    pd.DataFrame({"text": texts} | column).to_csv("inbox.csv", index=False)
+    options = [
+        f"--describe={label}={' '.join(t[:5])}" for label, t in zip(CLASSES, TOPICS, strict=True)
+    ]
+    output = cli("train", "inbox.csv", "--teacher", "self", *options, "-o", "first.json")
+    assert "termsieve suggest" in " ".join(output.split())
+    assert np.mean(ts.load("first.json").predict(texts) == labels) > 0.8
+    if column:
+        return
+    cli("suggest", "first.json", "inbox.csv", "-n", 30, "-o", "next.csv")
+    chosen = pd.read_csv("next.csv")
+    chosen.assign(label=[labels[row - 1] for row in chosen.row]).to_csv("next.csv", index=False)
+    again = ["--teacher", "self", "--unlabelled", "inbox.csv", "--prefer", "first.json"]
+    found = json.loads(cli("train", "next.csv", *again, "--format", "json"))
+    assert (found["estimate"]["rows"], found["teaching"]["described"]) == (30, 3)
+    assert "accuracy" in cli("test", "first.json", "next.csv")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"describe": DESCRIBED}, "need a teacher"),
+        ({"describe": ["fruit"], "teacher": "self"}, "at least two"),
+        ({"describe": "fruit", "teacher": "self"}, "a dict of labels"),
+        ({"describe": {" ": "a", "b": "c"}, "teacher": "self"}, "has no label"),
+    ],
+)
+def test_wrong_descriptions_name_the_cure(options, message):
+    with pytest.raises(ts.InputError, match=message):
+        ts.TermClassifier(**options).fit(MORE)
 
 
 def test_random_labels_score_at_chance():
@@ -201,7 +339,7 @@ def test_a_sample_is_the_same_however_the_texts_are_cut(monkeypatch):
     monkeypatch.setattr(pool, "_MOST_ENCODED", 5000)
     whole = pool.Pool.of(as_texts(MORE), 0)
     parts = [pool.Pool.of(as_texts(MORE[start::7]), 0) for start in range(7)]
-    assert pool.Pool.merged(parts).texts == whole.texts
+    assert pool.Pool.merged(parts).texts.tolist() == whole.texts.tolist()
     assert 100 < len(whole.texts) < 200
 
 

@@ -1,1 +1,1 @@
-"""Teaching: a stronger model labels more texts, and the terms learn from those."""
+"""Teaching: a stronger model labels further texts and words, and the terms learn from those."""

@@ -75,13 +75,13 @@ def unit(vectors: Array) -> Array:
 
 
 def latent_vectors(matrix: Matrix, dimensions: int, seed: int) -> Array:
-    """Return the rows in their main directions: latent semantic analysis, by subspace iteration."""
-    basis = np.random.default_rng(seed).standard_normal((matrix.shape[0], dimensions), np.float32)
-    for _ in range(3):
-        basis = np.linalg.qr(matrix @ (matrix.T @ basis))[0]
-    of_terms = matrix.T @ basis
-    squares, turn = np.linalg.eigh(of_terms.T @ of_terms)
-    return np.asarray(basis @ (turn * np.sqrt(squares.clip(0))))
+    """Return the rows in their main directions: latent semantic analysis."""
+    from sklearn.utils.extmath import randomized_svd
+
+    rows, sizes, _ = randomized_svd(
+        matrix, dimensions, n_iter=2, power_iteration_normalizer="none", random_state=seed
+    )
+    return unit(rows * sizes)
 
 
 def smoothed(vectors: Array, others: Array) -> Array:

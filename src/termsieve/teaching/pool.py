@@ -7,19 +7,21 @@ import numpy as np
 
 from termsieve.support.arrays import Array
 from termsieve.support.hashing import hash_strings
+from termsieve.teaching.rows import joined_texts
 from termsieve.text.inputs import Texts, as_texts
 
 MOST_TEXTS = 20_000
 _MOST_BYTES = 12_000_000
 # An encoder reads only the start of a text, so only that counts towards its time.
-_ENCODED_BYTES, _MOST_ENCODED = 600, 3_000_000
+_ENCODED_BYTES = 600
+_MOST_ENCODED = 3_000_000
 
 
 @dataclass(frozen=True)
 class Pool:
     """Distinct texts in an order that looks random. Neither depends on the order of the rows."""
 
-    texts: list[str]
+    texts: Texts
     keys: Array
     sizes: Array  # in bytes
     rows: int  # that were offered
@@ -35,27 +37,29 @@ class Pool:
         starts, ends = encoded.offsets[:-1], encoded.offsets[1:]
         keys = hash_strings(encoded.data, starts, ends, seed)
         rows = _drawn(keys, ends - starts)
-        return cls(encoded.take(rows).tolist(), keys[rows], (ends - starts)[rows], len(texts))
+        return cls(texts.take(rows), keys[rows], (ends - starts)[rows], len(texts))
 
     @classmethod
     def merged(cls, summaries: Sequence["Pool"]) -> "Pool":
         """Return what drawing from all their texts at once would give."""
         pools = summaries or [cls.of(as_texts([]), 0)]
-        texts = [text for pool in pools for text in pool.texts]
-        keys, sizes = (np.concatenate([vars(p)[n] for p in pools]) for n in ("keys", "sizes"))
+        texts = joined_texts([pool.texts for pool in pools])
+        keys = np.concatenate([pool.keys for pool in pools])
+        sizes = np.concatenate([pool.sizes for pool in pools])
         rows = _drawn(keys, sizes)
         offered = sum(pool.rows for pool in pools)
-        return cls([texts[row] for row in rows.tolist()], keys[rows], sizes[rows], offered)
+        return cls(texts.take(rows), keys[rows], sizes[rows], offered)
 
-    def first(self, count: int, size: int) -> list[str]:
+    def first(self, count: int, size: int) -> Texts:
         """Return at most this many texts, of at most this many bytes together."""
-        return self.texts[: min(count, int(self.sizes.cumsum().searchsorted(size, "right")))]
+        return self.texts.rows(0, min(count, int(self.sizes.cumsum().searchsorted(size, "right"))))
 
 
 def _drawn(keys: Array, sizes: Array) -> Array:
     rows = np.unique(keys, return_index=True)[1]
     rows = rows[(sizes[rows] > 0) & (sizes[rows] < _MOST_BYTES // 50)][:MOST_TEXTS]
-    own, encoded = sizes[rows], sizes[rows].clip(max=_ENCODED_BYTES)
+    own = sizes[rows]
+    encoded = own.clip(max=_ENCODED_BYTES)
     # The text that passes a limit stays, so that no later one can take its place in a merge.
     fits = (own.cumsum() - own < _MOST_BYTES) & (encoded.cumsum() - encoded < _MOST_ENCODED)
     return np.asarray(rows[fits])

@@ -3,9 +3,12 @@
 import numpy as np
 
 from termsieve.support.arrays import Array
-from termsieve.teaching.material import corpus_of, weighted
+from termsieve.teaching.material import weighted
+from termsieve.text.corpus import read_corpus
 from termsieve.text.counting import TermLimits, count_terms
+from termsieve.text.inputs import as_texts
 from termsieve.text.settings import Preparation
+from termsieve.text.tokenizer import Tokenizer
 
 _COPY = 0.8  # the cosine from which two texts count as near copies
 
@@ -22,10 +25,12 @@ def varied(
     texts: list[str], doubts: Array, labelled: list[str], count: int, preparation: Preparation
 ) -> list[int]:
     """Return the places of up to `count` texts, best first. None is a copy of a labelled text."""
-    corpus, own = corpus_of([*texts, *labelled], preparation), len(texts)
+    corpus = read_corpus(as_texts([*texts, *labelled]), Tokenizer(preparation), None)
+    own = len(texts)
     if own == 0 or len(corpus.words) == 0:
         return []
-    duplicates, counts = corpus.duplicate_groups(), count_terms(corpus, TermLimits(), None)[1]
+    duplicates = corpus.duplicate_groups()
+    counts = count_terms(corpus, TermLimits(), None)[1]
     rarity = 1 + np.log(len(corpus) / np.bincount(counts.indices))
     rows = weighted(counts[:own], rarity)
     by_word = rows.T.tocsr()
@@ -33,7 +38,8 @@ def varied(
     shared = rows.power(2) @ (1 - 1 / np.maximum(np.diff(by_word.indptr), 1))
     worth = ((doubts + 1e-3) * (shared + 0.01)) ** 2
     is_free = ~np.isin(duplicates[:own], duplicates[own:]) & (np.diff(rows.indptr) > 0)
-    nearest, chosen = np.zeros(own), list[int]()
+    nearest = np.zeros(own)
+    chosen: list[int] = []
     while len(chosen) < count and is_free.any():
         chosen.append(best := int(np.where(is_free, worth * (1 - nearest), -1).argmax()))
         nearest = np.maximum(nearest, (rows[[best]] @ by_word).toarray()[0])

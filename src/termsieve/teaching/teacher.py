@@ -1,4 +1,4 @@
-"""The teacher: logistic models on vectors and on terms, each trusted as far as it validates."""
+"""The teacher of texts: a logistic model on each view of them, trusted as far as it validates."""
 
 from dataclasses import dataclass
 
@@ -15,25 +15,29 @@ from termsieve.linear.logistic import Features, LogisticTargets, fit_logistic, u
 from termsieve.linear.schemes import SCHEMES
 from termsieve.model.linear import link
 from termsieve.support.arrays import Array, Matrix
-from termsieve.teaching.material import Views, weighted
+from termsieve.teaching.material import Material, Views, weighted
 
-_VECTOR_PENALTY, _TERM_PENALTY = 0.05, 0.02
-_FOLDS, _ENOUGH = 5, 600  # held-out rows for setting the trust
-_TRUST, _TRUST_PRIOR = 0.7, 4.0  # what few rows are held to, and how firmly
+_VECTOR_PENALTY = 0.05
+_TERM_PENALTY = 0.02
+_FOLDS = 5
+_ENOUGH = 600  # held-out rows for setting the trust
+_TRUST = 1.4  # in all the models together; few rows are held to this
+_TRUST_IN_GUESSES = 0.6
+_TRUST_PRIOR = 4.0  # how firmly
+_SHARPNESS = 1.5  # a student learns more from labels that are surer than the teacher is
 
 
 @dataclass(frozen=True)
-class Heads:
-    """The two models. Their scores are relative to `base`, the scores of knowing nothing."""
+class _Heads:
+    """The models. Their scores are relative to `base`, the scores of knowing nothing."""
 
     base: Array
-    of_vectors: tuple[Array, Array]  # weights and biases
-    of_terms: tuple[Array, Array]
+    models: list[tuple[Array, Array]]  # weights and biases: for each kind of vector, then for terms
     scales: Array  # of all terms
     columns: Array  # the terms that have weights
 
     @classmethod
-    def fit(cls, views: Views, targets: Targets, rarity: Array) -> "Heads":
+    def fit(cls, views: Views, targets: Targets, rarity: Array) -> "_Heads":
         """Learn from these rows. Exclusive classes count equally."""
         scales = SCHEMES["contrast"](count_table(views.counts, targets)).scales * np.sqrt(rarity)
         columns = np.unique(views.counts.indices)
@@ -46,67 +50,68 @@ class Heads:
             weights, bias = (each.astype(np.float32) for each in unpadded(found, len(base)))
             return weights, bias - base
 
-        terms = submatrix(weighted(views.counts, scales), None, columns)
-        of_vectors = fit(sp.csr_array(views.vectors), _VECTOR_PENALTY)
-        return cls(base, of_vectors, fit(terms, _TERM_PENALTY), scales, columns)
+        models = [fit(sp.csr_array(vectors), _VECTOR_PENALTY) for vectors in views.vectors]
+        models.append(fit(submatrix(weighted(views.counts, scales), None, columns), _TERM_PENALTY))
+        return cls(base, models, scales, columns)
 
-    def scores(self, views: Views) -> Array:
-        """Return 2 × texts × classes: the scores from the vectors, and those from the terms."""
+    def scores(self, views: Views) -> list[Array]:
+        """Return texts × classes scores: those of each model, and then any guesses."""
         terms = submatrix(weighted(views.counts, self.scales), None, self.columns)
-        pairs = (views.vectors, self.of_vectors), (terms, self.of_terms)
-        return np.stack([features @ weights + bias for features, (weights, bias) in pairs])
+        pairs = zip([*views.vectors, terms], self.models, strict=True)
+        return [features @ weights + bias for features, (weights, bias) in pairs] + views.guesses
 
 
-@dataclass(frozen=True)
-class Teacher:
-    """Labels texts with probabilities."""
-
-    heads: Heads
-    trust: Array  # in the vectors, and in the terms
-    exclusive: bool
-
-    @classmethod
-    def fit(
-        cls, views: Views, targets: Targets, groups: Array, rarity: Array, seed: int
-    ) -> "Teacher":
-        """Learn from these rows alone. The trust comes from folds within them."""
-        folds, heads = (
-            assign_folds(targets, groups, _FOLDS, seed),
-            Heads.fit(views, targets, rarity),
-        )
-        scores, rows = [np.zeros((2, 0, len(targets.classes)), np.float32)], np.zeros(0, np.intp)
-        for fold in np.unique(folds).tolist():
-            training, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-            seen = targets.take(training)
-            if len(rows) >= _ENOUGH or np.count_nonzero(seen.class_sizes) < 2:
-                continue
-            test = test[targets.membership[test] @ (seen.class_sizes == 0) == 0]
-            own = Heads.fit(views.take(training), seen, rarity)
-            scores.append(own.scores(views.take(test)))
-            rows = np.append(rows, test)
-        trust = _trust(np.concatenate(scores, axis=1), heads.base, targets.take(rows))
-        return cls(heads, trust, not targets.multilabel)
-
-    def probabilities(self, views: Views, sharpness: tuple[float, float]) -> Array:
-        """Return texts × classes. `sharpness` multiplies the trust in each model."""
-        trust = (self.trust * sharpness).astype(np.float32)
-        scores = np.tensordot(trust, self.heads.scores(views), 1) + self.heads.base
-        return link(scores, self.exclusive)
+def label_texts(material: Material, rows: Array, seed: int) -> Array:
+    """Return probabilities for the unlabelled texts, from the labels of these rows alone."""
+    assert material.views is not None
+    assert material.rarity is not None
+    is_present = material.dataset.targets.take(rows).class_sizes > 0
+    every = material.views._replace(guesses=[g[:, is_present] for g in material.views.guesses])
+    rows = rows[material.is_encoded[rows]]
+    targets = material.dataset.targets.take(rows).of_classes(np.flatnonzero(is_present))
+    views = every.take(rows)
+    heads = _Heads.fit(views, targets, material.rarity)
+    folds = assign_folds(targets, material.dataset.groups[rows], _FOLDS, seed)
+    folds[np.isin(rows, material.described)] = -1
+    trust = _trust(views, targets, folds, material.rarity, heads.base)
+    scores = heads.scores(every.take(material.unlabelled))
+    blend = sum(_SHARPNESS * factor * each for factor, each in zip(trust, scores, strict=True))
+    return link(blend + heads.base, not targets.multilabel)
 
 
-def _trust(scores: Array, base: Array, truth: Targets) -> Array:
-    """Return the factors on the two models' held-out scores that give the least log loss."""
-    if len(truth) == 0:
-        return np.full(2, _TRUST)
+def _trust(views: Views, targets: Targets, folds: Array, rarity: Array, base: Array) -> list[float]:
+    """Return a factor for each of the scores. Rows whose fold is -1 are never held out."""
+    models = len(views.vectors) + 1
+    # A description alone teaches a model less than the guess from it knows already.
+    share = np.mean(folds >= 0)
+    usual = [share * _TRUST / models] * models + [_TRUST_IN_GUESSES] * len(views.guesses)
+    scores = []
+    rows = np.zeros(0, np.intp)
+    for fold in np.unique(folds[folds >= 0]).tolist():
+        training, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+        seen = targets.take(training)
+        if len(rows) >= _ENOUGH or np.count_nonzero(seen.class_sizes) < 2:
+            continue
+        test = test[targets.membership[test] @ (seen.class_sizes == 0) == 0]
+        scores.append(_Heads.fit(views.take(training), seen, rarity).scores(views.take(test)))
+        rows = np.append(rows, test)
+    if len(rows) == 0:
+        return usual
+    return _best_blend(np.concatenate(scores, axis=1), base, targets.take(rows), np.array(usual))
+
+
+def _best_blend(scores: Array, base: Array, truth: Targets, usual: Array) -> list[float]:
+    """Return the factors on held-out scores, near the usual ones, that give the least log loss."""
     weights = (truth if truth.multilabel else truth.balanced()).weights
-    aims, weights = truth.probabilities.toarray(), (weights / weights.mean())[:, None]
+    weights = (weights / weights.mean())[:, None]
+    aims = truth.probabilities.toarray()
 
     def loss(trust: Array) -> tuple[float, Array]:
         blend = np.tensordot(trust, scores, 1) + base
         logs = log_expit(blend) if truth.multilabel else log_softmax(blend, axis=1)
         fit = aims * logs + ((1 - aims) * log_expit(-blend) if truth.multilabel else 0)
         slopes = np.tensordot(scores, weights * (np.exp(logs) - aims), 2)
-        away = trust - _TRUST
+        away = trust - usual
         return _TRUST_PRIOR * away @ away / 2 - (weights * fit).sum(), slopes + _TRUST_PRIOR * away
 
-    return np.asarray(minimize(loss, np.full(2, _TRUST), jac=True, bounds=[(0, 4)] * 2).x)
+    return list(minimize(loss, usual, jac=True, bounds=[(0, 4)] * len(usual)).x.tolist())
