@@ -58,6 +58,12 @@ learning_options = options.together(
     metavar="FILE",
     help="Further texts for the teacher to label.",
 )
+@option(
+    "--describe",
+    multiple=True,
+    metavar="LABEL[=TEXT]",
+    help="Tell the teacher what a class is about. With one for each class, no label is needed.",
+)
 @learning.operating_point
 @option("--no-estimate", is_flag=True, help="Leave out the estimate of the score.")
 @options.form
@@ -84,17 +90,28 @@ def train(
 
         given["out_of_scope"] = out_of_scope_texts(given["out_of_scope"], read_options)
     unlabelled = given.pop("unlabelled")
+    given["describe"] = _descriptions(given["describe"])
     settings = learning.take_settings(given)
     from termsieve.workflows.files import corpus_names, reading_settings
     from termsieve.workflows.load import load_files
-    from termsieve.workflows.teach import texts_in, train_or_teach
+    from termsieve.workflows.teach import (
+        files_have_labels,
+        start_from_files,
+        texts_in,
+        train_or_teach,
+    )
     from termsieve.workflows.train import summarise
 
     estimate = not no_estimate or report is not None
-    with load_files(data, read_options, settings, resources) as (rows, files):
-        more = texts_in(unlabelled, rows.metadata) if unlabelled else None
-        result = train_or_teach(rows, settings, resources.budget, more, estimate)
-        summary = summarise(result, estimate, files)
+    if settings.describe and not files_have_labels(data, read_options, settings.describe):
+        result = start_from_files(data, unlabelled, read_options, settings, resources.budget)
+        summary = summarise(result, estimate)
+    else:
+        with load_files(data, read_options, settings, resources) as (rows, files):
+            more = texts_in(unlabelled, rows.metadata) if unlabelled else None
+            result = train_or_teach(rows, settings, resources.budget, more, estimate)
+            # A description is no row of the files, so it has no values in their other columns.
+            summary = summarise(result, estimate, None if settings.describe else files)
     if output is not None:
         result.model.save(output)
     Output.to(None, form).summary({"model": output} | summary, training_text)
@@ -104,6 +121,14 @@ def train(
         save_report(
             result, report, quote_texts, corpus_names([data])[0], reading_settings(read_options)
         )
+
+
+def _descriptions(entries: tuple[str, ...]) -> dict[str, str] | None:
+    """Read each LABEL=TEXT. The texts of a label that is given twice are joined."""
+    found: dict[str, str] = {}
+    for label, _, text in (entry.partition("=") for entry in entries):
+        found[label.strip()] = f"{found.get(label.strip(), '')} {text}"
+    return found or None
 
 
 @click.command()

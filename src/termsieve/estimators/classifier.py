@@ -30,7 +30,7 @@ from termsieve.support.memory import MemoryBudget
 from termsieve.support.parallel import thread_limit
 from termsieve.text.counting import commonest_matches
 from termsieve.text.frames import frame_columns, frame_texts, text_columns
-from termsieve.text.inputs import as_texts
+from termsieve.text.inputs import as_texts, with_fields
 from termsieve.text.table import table_of
 from termsieve.training import defaults
 from termsieve.training.recipes import with_recipe
@@ -38,7 +38,14 @@ from termsieve.training.settings import TrainSettings, make_settings
 from termsieve.training.train import Estimate, TrainResult, estimated
 from termsieve.workflows.label_column import refuse_label_column
 from termsieve.workflows.load import load_columns, load_files
-from termsieve.workflows.teach import texts_in, train_or_teach
+from termsieve.workflows.teach import (
+    files_have_labels,
+    has_labels,
+    start_from_files,
+    start_without_labels,
+    texts_in,
+    train_or_teach,
+)
 
 
 class TermClassifier(ClassifierMixin, TextEstimator):
@@ -79,6 +86,9 @@ class TermClassifier(ClassifierMixin, TextEstimator):
     teacher : str, path or encoder, optional
         Learn more from few labels: "english", "multilingual", "self", a hub name, a folder, or an
         object with `encode(texts)`. The model is still only terms; see docs/teacher.md.
+    describe : dict or list, optional
+        What each class is about, such as {"billing": "invoices and payments"}, or only the names.
+        With a teacher, this trains a model without any label, and still counts beside labels.
     min_precision, min_recall : dict or float, optional
         Targets by label, such as {"spam": 0.95}, or one for every class. Thresholds that meet them
         on held-out rows are stored in the model; see docs/decisions.md.
@@ -151,6 +161,7 @@ strip_mail, split_identifiers
         fields: Sequence[str] | None = None,
         prefer: Model | str | os.PathLike[str] | None = None,
         teacher: Any = None,
+        describe: Mapping[Any, str | None] | Iterable[Any] | None = None,
         min_precision: Mapping[Any, float] | float | None = None,
         min_recall: Mapping[Any, float] | float | None = None,
         min_accuracy: float | None = None,
@@ -188,6 +199,7 @@ strip_mail, split_identifiers
         self.fields = fields
         self.prefer = prefer
         self.teacher = teacher
+        self.describe = describe
         self.min_precision = min_precision
         self.min_recall = min_recall
         self.min_accuracy = min_accuracy
@@ -217,7 +229,7 @@ strip_mail, split_identifiers
     def fit(
         self,
         X: Iterable[str],
-        y: Any,
+        y: Any = None,
         sample_weight: Any = None,
         groups: Any = None,
         unlabelled: Iterable[str] | None = None,
@@ -232,7 +244,8 @@ strip_mail, split_identifiers
             Columns of a Dask DataFrame are read by the workers of the current client.
         y : array-like
             A label per text, a collection per text, or a 0/1 matrix. Soft labels are a matrix or
-            frame of probabilities, a dict per text, or shares for class 1.
+            frame of probabilities, a dict per text, or shares for class 1. With `describe`, it may
+            be left out.
         sample_weight : array-like of shape (n_texts,), optional
             How much each row counts.
         groups : array-like of shape (n_texts,), optional
@@ -251,9 +264,17 @@ strip_mail, split_identifiers
         """
         settings = self._settings()
         budget = MemoryBudget.of(self.memory)
-        if y is None:
+        if y is None and not settings.describe:
             raise InputError("TermClassifier requires y to be passed, but the target y is None.")
         table = table_of(X, self._field_names(), time)
+        if settings.describe and not has_labels(y):
+            further = [] if unlabelled is None else [text_columns(unlabelled, table.text_names)]
+            about = Metadata(text_columns=tuple(table.text_names if _width(X) != 1 else ()))
+            with thread_limit(self.n_jobs):
+                texts = [with_fields(table.texts, table.fields), *further]
+                result = start_without_labels(texts, about, settings, budget)
+            self._keep(result, frame_columns(X) if table.text_names else [], table.text_names)
+            return self
         refuse_label_column(X, y)
         y = soft_labels(y) or y
         has_columns = not isinstance(y, SoftLabels) and is_indicator(y)
@@ -306,9 +327,18 @@ strip_mail, split_identifiers
         settings = self._settings()
         resources = Resources(MemoryBudget.of(self.memory), scheduler)
         reading = {"time": None, "fields": self._field_names()} | reading
+        options = read_options_of(reading)
+        if settings.describe and not files_have_labels(paths, options, settings.describe):
+            with thread_limit(self.n_jobs):
+                result = start_from_files(
+                    paths, unlabelled or (), options, settings, resources.budget
+                )
+            names = result.data.metadata.text_columns
+            self._keep(result, names, names)
+            return self
         with (
             thread_limit(self.n_jobs),
-            load_files(paths, read_options_of(reading), settings, resources) as (data, files),
+            load_files(paths, options, settings, resources) as (data, files),
         ):
             more = None if unlabelled is None else texts_in(unlabelled, data.metadata)
             # Test rows can be scored only while the files are open.

@@ -21,7 +21,7 @@ _MOST_TERMS = 10  # of an explanation; JSON and CSV have them all
 def training_text(summary: Summary) -> str:
     """Format the summary of `train`."""
     classes = summary["classes"]
-    rows = counted(summary["rows"], "row")
+    rows = counted(summary["rows"], "row") if summary["rows"] else "their descriptions"
     blocks = [
         f"Learned {counted(len(classes), 'class', 'classes')} from {rows} with "
         f"{counted(summary['terms'], 'term')} ({summary['method']}, {summary['classifier']}).\n"
@@ -176,7 +176,7 @@ def _curve_text(summary: Summary) -> str:
 def _estimate_text(summary: Summary) -> str:
     estimate = summary["estimate"]
     if estimate is None:
-        return f"No estimate: {summary['why_no_estimate']}.\n"
+        return wrapped(f"No estimate: {summary['why_no_estimate']}.")
     names = ["accuracy", "macro_f1"]
     intervals = ["{:.3f}–{:.3f}".format(*estimate[f"{name}_interval"]) for name in names]
     if summary["multilabel"]:
@@ -227,14 +227,15 @@ def _periods_text(periods: list[Summary]) -> str:
 
 
 def _teaching_text(teaching: Summary) -> str:
-    texts = (
-        f"The teacher {printable(teaching['teacher'])} labelled "
-        f"{counted(teaching['used'], 'distinct text')} from "
-        f"{counted(teaching['unlabelled'], 'unlabelled row')}"
-    )
-    texts += (
-        f", and {counted(teaching['made_up'], 'made-up text')}." if teaching["made_up"] else "."
-    )
+    gifts = []
+    if teaching["words"]:
+        gifts.append(f"weighed {counted(teaching['words'], 'word')} by their meaning")
+    if teaching["unlabelled"] or not gifts:
+        used = counted(teaching["used"], "distinct text")
+        gifts.append(f"labelled {used} from {counted(teaching['unlabelled'], 'unlabelled row')}")
+    texts = f"The teacher {printable(teaching['teacher'])} {' and '.join(gifts)}."
+    if teaching["described"]:
+        texts += f" It had {counted(teaching['described'], 'description')} of classes."
     if teaching["taught"] is None:
         return wrapped(f"{texts} There are too few labels to check that this helped.")
     verdict = (

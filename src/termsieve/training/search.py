@@ -47,7 +47,8 @@ def largest_size(settings: TrainSettings, dataset: Dataset) -> int:
     if settings.has_own_tolerance:
         return pool
     enough = max(_LARGE_SIZE, len(dataset), 8 * classes)
-    return max(size for size in (*SIZES, pool) if size <= enough)
+    largest = max(size for size in (*SIZES, pool) if size <= enough)
+    return min(largest, settings.most_terms or largest)
 
 
 def search_for(validation: CrossValidation, settings: TrainSettings, largest: int) -> "Search":

@@ -51,8 +51,10 @@ class TrainSettings:
     goals: Goals
     prefer: Model | None  # an earlier model, whose terms are kept where they do well enough
     teacher: Any  # a name, a folder or an encoder; the package `teaching` acts on it
+    describe: Mapping[Any, str]  # classes, for the teacher; the text of a name alone is empty
     finds_identifiers: bool  # whether the texts decide if joined words are split
     character_ngrams: bool = False  # as word parts; validation chooses this
+    most_terms: int | None = None  # for k "auto" without a tolerance; a teacher sets this
 
     def with_classifier_options(self, **options: Any) -> "TrainSettings":
         """Return the settings with some options of the classifier changed."""
@@ -114,6 +116,7 @@ def make_settings(
     force: Iterable[str] | None = None,
     prefer: Any = None,
     teacher: Any = None,
+    describe: Mapping[Any, str | None] | Iterable[Any] | None = None,
     min_precision: Mapping[Any, float] | float | None = None,
     min_recall: Mapping[Any, float] | float | None = None,
     min_accuracy: float | None = None,
@@ -158,6 +161,7 @@ def make_settings(
         force=_entries("force", force),
         prefer=earlier,
         teacher=teacher,
+        describe=_descriptions(describe, teacher, earlier),
         finds_identifiers=word_parts and preparation.get("split_identifiers") is None,
         goals=make_goals(min_precision, min_recall, min_accuracy, out_of_scope),
     )
@@ -182,6 +186,20 @@ def _entries(name: str, given: Any) -> tuple[str, ...]:
     if not all(isinstance(entry, str) for entry in entries):
         raise InputError(f"{name} takes a list of strings, not {given!r}.")
     return entries
+
+
+def _descriptions(given: Any, teacher: Any, earlier: Model | None) -> dict[Any, str]:
+    if given is None:
+        return dict(earlier.contents.about.descriptions) if earlier and teacher is not None else {}
+    if teacher is None:
+        raise InputError("Descriptions of classes need a teacher; name one, such as english.")
+    is_names = isinstance(given, Iterable) and not isinstance(given, Mapping | str)
+    texts = dict.fromkeys(given) if is_names else given
+    if not (isinstance(texts, Mapping) and all(isinstance(t, str | None) for t in texts.values())):
+        raise InputError(f"describe takes a dict of labels and texts, or labels, not {given!r}.")
+    if any(not str(label).strip() for label in texts):
+        raise InputError("A description has no label; write it as billing=invoices and payments.")
+    return {label: (text or "").strip() for label, text in texts.items()}
 
 
 def _weighting(name: str | None, classifier: Classifier[Any]) -> str:

@@ -92,6 +92,8 @@ def _held_out(result: TrainResult) -> OutOfFold:
         return result.operating_point.held_out
     if result.tuned.held_out:
         return result.tuned.held_out
+    if result.tuned.why_not_validated:
+        raise TooSmallError(result.tuned.why_not_validated)
     with stage("Validating"):
         return cross_validation(result.data, result.settings).run(result.tuned.hyperparameters)
 
