@@ -174,7 +174,7 @@ def test_names_terms_and_labels_stay_text(agree, database):
     columns = {names[0]: labels, names[1]: [None, *labels[1:]]}
     for classes, table in (
         (labels, 'a.b"; --'),
-        ([1, 0], "source"),
+        ([1, 0], "texts"),
         ([True, False], "split"),
         ([0.5, 2.0], "answers"),
     ):

@@ -38,12 +38,9 @@ def scoring_query(model: Description, target: str, table: str, columns: Sequence
     source = f"""SELECT row_number() OVER () AS place, {_ROW} AS original,
     {cells}
   FROM {table_name(table)} AS {_ROW}"""
-    texts = (
-        f"SELECT row_number() OVER () AS id, * FROM (SELECT DISTINCT {names} FROM source) AS once"
-    )
+    texts = f"""SELECT row_number() OVER () AS id, *
+  FROM (SELECT DISTINCT {names} FROM termsieve_source) AS once"""
     steps = [
-        # First, so that no other step's name can hide the table.
-        Step("source", source, materialized=True),
         class_table(model, dialect),
         *term_tables(model, dialect),
         Step("texts", texts, "A text that repeats is scored once.", materialized=True),
@@ -52,11 +49,16 @@ def scoring_query(model: Description, target: str, table: str, columns: Sequence
         *answering_steps(model),
     ]
     listed = ",\n".join(map(str, steps))
+    # The steps are nested, so that none of their names can hide the user's table.
     return f"""{_HEADER.format(title=dialect.title)}WITH
+{Step("termsieve_source", source, materialized=True)},
+termsieve_answers AS (WITH
 {listed}
-SELECT {dialect.all_columns.format(row="original")}, answers.prediction, answers.confidence
-FROM source LEFT JOIN texts USING ({names}) LEFT JOIN answers USING (id)
-ORDER BY source.place
+SELECT {names}, prediction, confidence FROM texts LEFT JOIN answers USING (id)
+)
+SELECT {dialect.all_columns.format(row="original")}, prediction, confidence
+FROM termsieve_source LEFT JOIN termsieve_answers USING ({names})
+ORDER BY place
 """
 
 

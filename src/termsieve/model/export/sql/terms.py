@@ -96,9 +96,9 @@ def _cutting_steps(parts: list[str], dialect: Dialect) -> list[Step]:
     SELECT word, padded, size,
       {dialect.series.format(last=last)} AS start
     FROM (
-      SELECT word, ' ' || {plain} || ' ' AS padded
+      SELECT word, CASE WHEN left(word, 1) NOT IN ('#', '*')
+        THEN ' ' || {plain} || ' ' END AS padded
       FROM (SELECT DISTINCT word FROM {_TOKENS}) AS seen
-      WHERE left(word, 1) NOT IN ('#', '*')
     ) AS padded_words
     JOIN part_sizes ON size <= length(padded)
   ) AS places"""

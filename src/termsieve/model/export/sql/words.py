@@ -26,9 +26,9 @@ class WordSteps:
         self._compose()
         self._split()
 
-    def _change(self, name: str, text: str, comment: str = "") -> None:
+    def _change(self, name: str, text: str, comment: str = "", keep: bool = False) -> None:
         body = f"SELECT id, {text} AS text\n  FROM {self._last}"
-        self.steps.append(Step(name, body, comment))
+        self.steps.append(Step(name, body, comment, materialized=keep))
         self._last = name
 
     def _change_pieces(self, name: str, passes: str, pattern: str, new: str, joins: str) -> None:
@@ -95,7 +95,7 @@ class WordSteps:
             old: new for old, new in self._folds.items() if old.isascii() and new != old.lower()
         }
         text = self._replaced("text", unusual)
-        self._change("lowered", f"lower({text})" if lowers else text)
+        self._change("lowered", f"lower({text})" if lowers else text, keep=True)
 
         points: dict[str, list[int]] = {}
         for old, new in self._folds.items():
