@@ -19,6 +19,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture
+def array_api(monkeypatch):
+    """Without this, scikit-learn skips its check of array API input."""
+    monkeypatch.setenv("SCIPY_ARRAY_API", "1")
+
+
 @pytest.fixture(scope="session")
 def corpora():
     """The folder of public corpora, which are not ours to ship."""

@@ -23,7 +23,7 @@ def fitted(criterion, texts, labels, vectorizer=CountVectorizer, **parameters):
 @estimator_checks.parametrize_with_checks(
     [FilterSelector(), FilterSelector("rdc", 2), FilterSelector("mrmr", 2)]
 )
-def test_estimator_checks(estimator, check):
+def test_estimator_checks(estimator, check, array_api):
     check(estimator)
 
 

@@ -138,6 +138,9 @@ def test_every_published_method_has_its_reference():
             assert any(
                 row.startswith(f"| {cited[0]} |") and f"`{method.name}`" in row for row in rows
             )
+        elif method.source.startswith("the code of "):
+            repository = method.source.removeprefix("the code of ")
+            assert any(row.startswith(f"| {repository} | `{method.name}`") for row in rows)
         else:
             assert method.name in ("sieve", "none", "anova")
 

@@ -12,7 +12,7 @@ from termsieve.selectors.sieve import search
 
 @parametrize_with_checks([ts.SieveSelector(k=2)])
 @pytest.mark.filterwarnings("ignore::termsieve.TermsieveWarning")
-def test_scikit_learn_contract(estimator, check):
+def test_scikit_learn_contract(estimator, check, array_api):
     check(estimator)
 
 

@@ -140,7 +140,7 @@ def test_losing_a_worker_changes_nothing(cli, columns, shards, on_dask, tmp_path
             os._exit(1)
         return count_rows(plan, sums, rows)
 
-    monkeypatch.setattr("termsieve.workflows.select.count_rows", dying)
+    monkeypatch.setattr("termsieve.workflows.select_terms.count_rows", dying)
     assert cli(*arguments, *on_dask) == expected
     assert mark.exists()
 

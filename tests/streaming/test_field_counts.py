@@ -22,7 +22,7 @@ def test_batches_and_a_saved_table_keep_the_counts_of_field_values(tmp_path):
     settings = make_settings(method="chi2")
     preparation = msgspec.structs.replace(settings.preparation, fields=learn_fields(texts))
     settings = replace(settings, preparation=preparation)
-    batches = list(column_rows(texts, ["a", "b"] * 100, None, None, 100))
+    batches = list(column_rows(texts, ["a", "b"] * 100, None, None, None, 100))
     assert len(batches) > 2
     whole = TermTable.merged([count_rows(settings, (), batch) for batch in batches])
     write_counts(tmp_path / "t.counts", CountSettings(preparation, (1, 1)), [whole], 1)

@@ -85,7 +85,7 @@ def test_rows_too_few_to_validate_keep_the_old_terms():
 
 def test_the_command_line_gives_the_same_model(cli, example, example_file, halves, tmp_path):
     old, new = tmp_path / "old.json", tmp_path / "new.json"
-    ts.TermClassifier(500).fit(*halves[0]).save(old)
+    ts.TermClassifier(400).fit(*halves[0]).save(old)
     summary = json.loads(cli("train", example_file, "--prefer", old, "-o", new, "--format", "json"))
     expected = ts.TermClassifier(prefer=old).fit(*example)
     assert ts.load(new).terms_ == expected.terms_

@@ -11,6 +11,8 @@ from termsieve.text.settings import Field
 
 def frame_columns(table: Any) -> list[Any]:
     """Return the names of a frame's columns. Anything that is not a frame has none."""
+    if getattr(table, "ndim", 2) == 1:  # Dask gives a series `columns` too
+        return []
     return list(getattr(table, "column_names" if _is_arrow(table) else "columns", ()))
 
 

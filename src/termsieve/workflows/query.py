@@ -111,7 +111,7 @@ def query_from_files(
     goal: Goal,
 ) -> Query:
     """Learn a query from the training rows of files, and score it on any test rows."""
-    with load_files(paths, read_options, goal.settings, resources) as data:
+    with load_files(paths, read_options, goal.settings, resources) as (data, _):
         found = _learned(data, label, goal)
     if isinstance(test := data.test, Fold):  # test rows that outgrow the memory are not scored
         rows = test.dataset.take(test.split.test)

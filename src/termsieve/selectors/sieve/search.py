@@ -25,7 +25,9 @@ from termsieve.support.parallel import parallel_map, stage, threads_for
 
 _GROWTH = 0.5  # a round adds this share of the terms chosen so far
 _ONE_BY_ONE = 1000  # past so many terms, a round triples them and takes its terms all at once
-_EPOCHS = 2  # of the solver, after each round
+# The solver's epochs and tolerance after each round. A rough fit of few rows hangs on their order.
+_ROUGH, _EXACT = (2, 0.1), (100, 0.001)
+_FEW_ROWS = 50
 _RESCAN = 2.5  # every gain is computed afresh when the chosen terms have grown by this factor
 _WORK_PER_THREAD = 1 << 22  # entries × classes
 _FIRST_TERMS, _CONTENDERS = 20, 20
@@ -95,7 +97,10 @@ class Search:
         targets, state = self._targets, self._state
         features = Features(*self._chosen[:4], 1 / np.sqrt(state.squares))
         if len(weights) > 1:
-            fit_logistic(features, targets, weights, state.penalty, epochs=_EPOCHS, tolerance=0.1)
+            epochs, tolerance = _EXACT if len(state.squares) <= _FEW_ROWS else _ROUGH
+            fit_logistic(
+                features, targets, weights, state.penalty, epochs=epochs, tolerance=tolerance
+            )
         predict_rows(features, weights, targets.exclusive, state.probabilities)
         measure(*targets[:3], state)
 
