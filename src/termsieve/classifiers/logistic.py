@@ -19,6 +19,7 @@ from termsieve.support.lanes import padded
 
 _DENSE_CLASSES = 40  # with more, only the weights that are not zero are held
 _MOST_EPOCHS = 500
+_MOST_VISITS = 1_000_000  # of rows; more epochs over very many rows change few answers
 _ROUGH_TOLERANCE = 0.15
 _ROUGH_EPOCHS = 2  # enough to see which weights matter
 
@@ -34,6 +35,8 @@ class LogisticOptions(msgspec.Struct, frozen=True):
     # But so many stay for each class: with few terms, each has to speak about many classes.
     weights_per_class: Annotated[int, msgspec.Meta(ge=0)] = 60
     tolerance: Positive = 0.01  # of the residuals; see `fit_logistic`
+    # The most passes over the rows. Unless given, from 500 for few rows down to 2 for very many.
+    epochs: Annotated[int, msgspec.Meta(ge=2)] | None = None
 
 
 def _fit(task: Task, options: LogisticOptions) -> AnyLinear:
@@ -70,16 +73,18 @@ def _fitted(matrix: Matrix, labels: Targets, options: LogisticOptions) -> tuple[
     terms, classes = matrix.shape[1], len(targets.rates)
     penalty = options.penalty or (0.15 if targets.exclusive else 0.03)
     fit = partial(fit_logistic, features, targets, penalty=penalty, tolerance=options.tolerance)
-    weights, free = targets.start(terms), None
+    epochs = options.epochs or int(np.clip(_MOST_VISITS // len(labels), 2, _MOST_EPOCHS))
+    weights = targets.start(terms)
+    free = None
     most = max((options.weights_per_term or classes) * terms, options.weights_per_class * classes)
     if most < terms * classes:
-        fit(weights, epochs=_ROUGH_EPOCHS)
+        fit(weights, epochs=min(_ROUGH_EPOCHS, epochs - 1))
         sizes = np.bincount(features.columns, np.square(features.values), terms).astype(np.float32)
         free = padded(terms + 1, classes)
         free[0] = 1
         free[1:, :classes] = _weights_that_matter(weights[1:, :classes], sizes, most)
         weights *= free
-    fit(weights, epochs=_MOST_EPOCHS, free=free)
+    fit(weights, epochs=epochs, free=free)
     return unpadded(weights, classes)
 
 

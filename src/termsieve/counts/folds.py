@@ -15,7 +15,7 @@ def assign_folds(targets: Targets, groups: Array | None, folds: int, seed: int) 
     rows = len(targets)
     groups = np.arange(rows) if groups is None else groups
     _, firsts, groups, sizes = np.unique(groups, True, True, True)
-    strata = _rarest_classes(targets)[firsts]
+    strata = rarest_classes(targets)[firsts]
     # From the order of their first rows, so that it does not matter how groups were numbered.
     shuffled = np.argsort(firsts)[np.random.default_rng(seed).permutation(len(firsts))]
     fold_of = np.empty(len(firsts), np.intp)
@@ -51,7 +51,7 @@ def _deal(
         totals[best] += sizes[group]
 
 
-def _rarest_classes(targets: Targets) -> Array:
+def rarest_classes(targets: Targets) -> Array:
     """Each row's rarest class; a row with none gets a number of its own."""
     membership, count = targets.membership, len(targets.classes)
     by_size = np.argsort(np.bincount(membership.indices, minlength=count), kind="stable")

@@ -14,7 +14,7 @@ from functools import cache
 from itertools import pairwise
 from numbers import Integral
 from threading import Semaphore
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 
 from termsieve.support.errors import InputError
 from termsieve.support.machine import cpu_count
@@ -100,6 +100,13 @@ def parallel_map(
                 raise
             budget.idle.acquire()
     return [results[place] for place in range(len(results))]
+
+
+def side_by_side(first: Callable[[], Item], second: Callable[[], Result]) -> tuple[Item, Result]:
+    """Do two jobs, at once if a thread is idle, and return their results."""
+    jobs: list[Callable[[], Any]] = [first, second]
+    one, other = parallel_map(lambda job: job(), jobs)
+    return one, other
 
 
 def map_with_progress(

@@ -194,8 +194,9 @@ class TokenIds(NamedTuple):
         """Return the token ids of these texts."""
         lengths = np.diff(self.offsets)[rows]
         offsets = np.concatenate([[0], np.cumsum(lengths)])
-        places = np.repeat(self.offsets[rows] - offsets[:-1], lengths) + np.arange(offsets[-1])
-        return TokenIds(self.numbers[places], offsets)
+        numbers = np.empty(offsets[-1], np.int32)
+        _copy_runs(self.numbers, self.offsets[rows], offsets, numbers)
+        return TokenIds(numbers, offsets)
 
     def renumbered(self, new_numbers: Array) -> "TokenIds":
         """Replace each number, and leave out those that are or become -1. Works in place."""
@@ -331,6 +332,14 @@ def _gather(data: Array, offsets: Array, rows: Array, taken: Array, taken_offset
                 taken[size - 1] = _GAP_BYTE
         taken[size - 1] = 0
         taken_offsets[row + 1] = size
+
+
+@kernel
+def _copy_runs(source: Array, starts: Array, offsets: Array, numbers: Array) -> None:
+    for text in range(len(starts)):
+        shift = starts[text] - offsets[text]
+        for at in range(offsets[text], offsets[text + 1]):
+            numbers[unsigned(at)] = source[unsigned(at + shift)]
 
 
 @kernel

@@ -106,8 +106,9 @@ class Search:
             if not (between := [size for size in sizes if below < size < k]):
                 break
             self._run([(between[len(between) // 2], penalty)])
-        # More terms bear a smaller penalty.
-        if penalty and k > 2 * _size(first) and penalty > self._penalties[0]:
+        # More terms bear a smaller penalty, but more rows than a sample's want a larger one.
+        has_grown = k > 2 * _size(first) and not self._validation.is_sampled(self._settings)
+        if penalty and has_grown and penalty > self._penalties[0]:
             self._run([(k, self._penalties[self._penalties.index(penalty) - 1])])
         return self._choice()
 
@@ -191,7 +192,7 @@ class Search:
             settings = self._settings
             if penalty is not None:
                 settings = settings.with_classifier_options(penalty=penalty)
-            return run_trial(self._validation, Hyperparameters(k, settings))
+            return run_trial(self._validation, Hyperparameters(k, settings), rough=True)
 
         self._trials.update(zip(new, parallel_map(run, new), strict=True))
         chosen = self._choice()

@@ -22,6 +22,7 @@ from termsieve.text.vocabulary import Vocabulary
 from termsieve.training.candidates import Candidates, SharedCounts
 from termsieve.training.data import Dataset
 from termsieve.training.metrics import HeldOutScores
+from termsieve.training.search_sample import search_sample
 from termsieve.training.settings import TrainSettings
 
 _NONE = np.zeros(0, np.intp)
@@ -55,6 +56,17 @@ class TrainingData:
         self.metadata = metadata
         self.threads = threads  # for which there is memory
         self.test = test
+        self._memo = Memo()
+
+    @property
+    def sample(self) -> "TrainingData | None":
+        """The rows in which the default method searches, where all of them are too many."""
+
+        def drawn() -> TrainingData | None:
+            found = search_sample(self.dataset)
+            return None if found is None else TrainingData(found, self.metadata)
+
+        return self._memo.get("sample", drawn)
 
     def row_counts(self) -> tuple[int, Array]:
         """Return the number of training rows, and the number in each class."""

@@ -60,10 +60,12 @@ class Trial:
         return total * float(gaps.mean()), math.sqrt(total) * float(gaps.std())
 
 
-def run_trial(validation: CrossValidation, candidate: Hyperparameters) -> Trial:
+def run_trial(
+    validation: CrossValidation, candidate: Hyperparameters, rough: bool = False
+) -> Trial:
     """Validate hyperparameters, and choose their calibration and class weights."""
     settings = candidate.settings
-    held_out = validation.run(candidate._replace(adjustment=Adjustment()))
+    held_out = validation.run(candidate._replace(adjustment=Adjustment()), rough)
     targets = held_out.dataset.targets
     truth = replace(held_out.truth, weights=held_out.truth.weights * _say(held_out))
     is_linear = isinstance(held_out.models[0].contents.predictor, AnyLinear)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from termsieve.support.errors import InputError
-from termsieve.support.parallel import stage, thread_limit
+from termsieve.support.parallel import side_by_side, stage, thread_limit
 from termsieve.text.tokenizer import Tokenizer
 from termsieve.training.ban_force import forced_terms
 from termsieve.training.fitting import Fitted
@@ -109,21 +109,24 @@ def _searched(validation: CrossValidation, settings: TrainSettings) -> Tuned:
         wanted = chosen.hyperparameters
         if settings.prefer:
             wanted = OldTerms(validation, wanted.settings).least_change(chosen)
+    is_rough = validation.is_sampled(settings)
     has_curve = settings.k == "auto" and wanted.k == chosen.hyperparameters.k
     curve, objections = search.curve(bias["macro_f1"]) if has_curve else ([], {})
 
     def trial_of(candidate: Hyperparameters) -> Trial:
-        if candidate.k == chosen.hyperparameters.k and chosen.held_out:
+        if candidate.k == chosen.hyperparameters.k and chosen.held_out and not is_rough:
             return chosen
         # A preferred model's terms may have seen the held-out rows, so they are not validated.
         size = candidate.k and min(candidate.k, largest or candidate.k)
         return run_trial(validation, Hyperparameters(size, candidate.settings))
 
     def fit(candidate: Hyperparameters) -> Tuned:
-        trial = trial_of(candidate)
+        fitted, trial = side_by_side(
+            lambda: validation.fit_unadjusted(candidate), lambda: trial_of(candidate)
+        )
         adjustment = trial.hyperparameters.adjustment
         return Tuned(
-            validation.fit(candidate._replace(adjustment=adjustment)),
+            validation.adjusted(fitted, candidate._replace(adjustment=adjustment)),
             trial.hyperparameters,
             trial.held_out,
             curve=curve,

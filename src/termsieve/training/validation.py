@@ -13,7 +13,7 @@ from termsieve.model.model import Model
 from termsieve.model.scoring import Matches
 from termsieve.support.arrays import Array, Matrix, SparseRows
 from termsieve.support.memo import Memo
-from termsieve.support.parallel import map_with_progress, parallel_map
+from termsieve.support.parallel import map_with_progress, parallel_map, side_by_side, stage
 from termsieve.text.corpus import Corpus
 from termsieve.text.inputs import Texts, as_texts
 from termsieve.training.candidates import SharedCounts, candidate_key, pool_of
@@ -211,7 +211,8 @@ class CrossValidation:
     """Fits models of one selection method on each fold of the data, and on all of it.
 
     It owns all that they share: the counts of the candidates, and each fold's selection. One
-    search of a nested method serves all of `sizes`, and any size below them.
+    search of a nested method serves all of `sizes`, and any size below them. Among very many
+    rows, a method that screens its candidates searches a sample.
     """
 
     def __init__(
@@ -242,9 +243,11 @@ class CrossValidation:
         largest = k and max([k, *alike])
 
         def start() -> Trainer:
-            data = self._memo.get(fold, lambda: self._rows_of(fold))
+            data = self._rows_of(fold)
             if self.teacher:
                 return Trainer(data, settings, largest)
+            if self.is_sampled(settings) and (sample := data.sample):
+                return Trainer(sample, settings, largest)
             counts = self._counts.of_rows(fold.split.training, data.dataset) if fold else None
             return Trainer(data, settings, largest, counts or self._counts)
 
@@ -252,12 +255,22 @@ class CrossValidation:
 
     def select_everywhere(self, settings: TrainSettings, k: int | None) -> None:
         """Start the trainers of all rows and of each fold, side by side."""
+        if self.is_sampled(settings):  # that search need not wait until the copies are found
+            with stage("Choosing terms"):
+                side_by_side(lambda: self.folds, lambda: self.trainer(settings, k))
         map_with_progress(
             "Choosing terms", lambda fold: self.trainer(settings, k, fold), [None, *self.folds]
         )
 
-    def run(self, candidate: Hyperparameters) -> OutOfFold:
-        """Fit a model on each fold, and return their answers on the held-out rows."""
+    def is_sampled(self, settings: TrainSettings) -> bool:
+        """Return whether the search for terms uses a sample of the rows."""
+        return settings.method.screens and not self.teacher and self.data.sample is not None
+
+    def run(self, candidate: Hyperparameters, rough: bool = False) -> OutOfFold:
+        """Fit a model on each fold, and return their answers on the held-out rows.
+
+        A rough run learns only from the rows in which the terms were searched for.
+        """
         k, settings, adjustment, select = candidate
         targets = self.data.dataset.targets
         options = settings.classifier.for_validation(settings.classifier_options, targets)
@@ -269,7 +282,8 @@ class CrossValidation:
             factors = None
             if fold.split.is_sample:
                 factors = _standing_for(targets.take(fold.split.training), targets)
-            model = fit_classifier(trainer.data, terms, quick, factors).model
+            data = trainer.data if rough else self._rows_of(fold)
+            model = fit_classifier(data, terms, quick, factors).model
             return fold.answers(model, terms.counts_in(fold.corpus))
 
         rule = decision_rule(targets, settings, adjustment.class_weight_exponent)
@@ -278,24 +292,33 @@ class CrossValidation:
 
     def fit(self, candidate: Hyperparameters) -> Fitted:
         """Fit the model of all rows."""
-        k, settings, adjustment, select = candidate
-        trainer = self.trainer(settings, k)
-        fitted = fit_classifier(trainer.data, select(trainer, k), settings)
+        return self.adjusted(self.fit_unadjusted(candidate), candidate)
+
+    def fit_unadjusted(self, candidate: Hyperparameters) -> Fitted:
+        """Do the part of `fit` that needs nothing from held-out rows."""
+        k, settings, _, select = candidate
+        return fit_classifier(self._rows_of(None), select(self.trainer(settings, k), k), settings)
+
+    def adjusted(self, fitted: Fitted, candidate: Hyperparameters) -> Fitted:
+        """Do the rest of `fit`."""
+        k, settings, adjustment, _ = candidate
         model = adjusted(fitted.model, adjustment, self.data.dataset.targets, settings)
         fitted = replace(fitted, model=model)
         if settings.k == "auto":
-            return without_idle_terms(fitted, trainer.candidates.forced)
+            return without_idle_terms(fitted, self.trainer(settings, k).candidates.forced)
         return fitted
 
     def _rows_of(self, fold: Fold | None) -> TrainingData:
         dataset = self.data.dataset
-        if self.teacher:
-            return self.teacher(fold.split.training if fold else np.arange(len(dataset)))
-        return (
-            TrainingData(dataset.take(fold.split.training), self.data.metadata)
-            if fold
-            else self.data
-        )
+
+        def rows() -> TrainingData:
+            if self.teacher:
+                return self.teacher(fold.split.training if fold else np.arange(len(dataset)))
+            if fold:
+                return TrainingData(dataset.take(fold.split.training), self.data.metadata)
+            return self.data
+
+        return self._memo.get(fold, rows)
 
 
 def _standing_for(fold: Targets, whole: Targets) -> Array:

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from termsieve.support.arrays import Array
     from termsieve.workflows.files import Resources
 
+_SHARE_OF_A_FIT = 0.25  # of the memory that a search among the same rows takes
+
 
 @contextmanager
 def load_files(
@@ -136,17 +138,25 @@ def _in_memory(
     metadata: Metadata = UNKNOWN,
     is_test: "Array | None" = None,
 ) -> TrainingData:
+    data = _split_off(dataset, metadata, is_test)
+    size = dataset.texts.size
+    if settings.method.screens and settings.teacher is None and data.sample:
+        size = int(size * (len(data.sample.dataset) / len(data.dataset) + _SHARE_OF_A_FIT))
     cost = training_cost(settings, len(dataset.targets.classes))
-    threads = threads_that_fit(budget, cost, len(dataset.texts), dataset.texts.size)
+    data.threads = threads_that_fit(budget, cost, len(dataset.texts), size)
+    return data
+
+
+def _split_off(dataset: Dataset, metadata: Metadata, is_test: "Array | None") -> TrainingData:
     if is_test is None or not (is_test := is_test[dataset.rows]).any():
-        return TrainingData(dataset.in_fixed_order(), metadata, threads)
+        return TrainingData(dataset.in_fixed_order(), metadata)
     if is_test.all():
         raise InputError("Every labelled row is marked for testing; mark some for training.")
     test = Fold(dataset, Split.of(is_test))
     # Later rows repeat earlier ones as new texts will.
     if dataset.times is None and (shared := len(test.shared_rows)):
         warn(f"Of the test rows, {shared:,} share a text or a group with a training row.")
-    return TrainingData(dataset.alone(test.split.training), metadata, threads, test)
+    return TrainingData(dataset.alone(test.split.training), metadata, test=test)
 
 
 def _would_fit(totals: "ClassCounts", settings: TrainSettings, budget: MemoryBudget) -> bool:

@@ -43,7 +43,8 @@ def summary_of(result: TrainResult) -> dict[str, Any]:
     model = result.model
     tuned = result.tuned
     fitted = tuned.fitted
-    counts = fitted.terms.counts_in(dataset.corpus)
+    searched = (result.data.sample or result.data).dataset  # enough to show the leading terms
+    leading = top_terms(model, searched, fitted.terms.counts_in(searched.corpus), _TERMS_PER_CLASS)
     rows, class_rows = result.data.row_counts()
     sizes = dict(zip(dataset.targets.classes.tolist(), class_rows.tolist(), strict=True))
     summary = {
@@ -53,7 +54,7 @@ def summary_of(result: TrainResult) -> dict[str, Any]:
         "classifier": settings.classifier.name,
         "terms": len(model.terms_),
         "bytes": len(model.to_bytes()),
-        "without_terms": share_without_terms(counts, dataset),
+        "without_terms": share_without_terms(fitted.terms.counts_in(dataset.corpus), dataset),
         "tolerance": settings.tolerance if settings.has_own_tolerance else None,
         "character_ngrams": tuned.hyperparameters.settings.character_ngrams,
         "fields": [field.name for field in model.contents.preparation.fields],
@@ -73,7 +74,7 @@ def summary_of(result: TrainResult) -> dict[str, Any]:
                     {n: term[n] for n in ("term", "kind", "matches")} for term in each["terms"]
                 ],
             }
-            for each in top_terms(model, dataset, counts, _TERMS_PER_CLASS)
+            for each in sorted(leading, key=lambda each: -sizes[each["class"]])
         ],
         "all_terms": model.terms_ if len(model.terms_) <= _SMALL_MODEL else None,
         "penalty": getattr(
