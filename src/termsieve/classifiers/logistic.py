@@ -9,6 +9,7 @@ import scipy.sparse as sp
 from msgspec.structs import replace
 
 from termsieve.classifiers.base import Classifier, rounded
+from termsieve.counts.matrices import with_values
 from termsieve.counts.targets import Targets
 from termsieve.linear.blocks import BLOCK_CLASSES, class_blocks
 from termsieve.linear.logistic import Features, LogisticTargets, fit_logistic, unpadded
@@ -79,7 +80,7 @@ def _fitted(matrix: Matrix, labels: Targets, options: LogisticOptions) -> tuple[
     most = max((options.weights_per_term or classes) * terms, options.weights_per_class * classes)
     if most < terms * classes:
         fit(weights, epochs=min(_ROUGH_EPOCHS, epochs - 1))
-        sizes = np.bincount(features.columns, np.square(features.values), terms).astype(np.float32)
+        sizes = with_values(matrix, np.square(features.values)).sum(axis=0)
         free = padded(terms + 1, classes)
         free[0] = 1
         free[1:, :classes] = _weights_that_matter(weights[1:, :classes], sizes, most)

@@ -21,6 +21,7 @@ from termsieve.support.lanes import (
     load,
     magnitude,
     padded,
+    prefetch,
     smaller,
     spread,
     store,
@@ -29,6 +30,7 @@ from termsieve.support.lanes import (
 
 _TIE = 0.003  # times the sum of a term's squared values
 _BIAS_PENALTY = 1e-4  # keeps the bias finite for a class that all rows or none have
+_LINE = 16  # numbers in a cache line
 _NO_CLASS = -1e4  # the score of the columns that pad the classes to whole lanes
 
 
@@ -186,6 +188,22 @@ def _epoch(
     negligible = tolerance * 1e-3
     for _ in range(rows):
         row += stride - rows * (row + stride >= rows)
+        # The rows come in no order that the processor could foresee.
+        following = row + stride - rows * (row + stride >= rows)
+        for at in range(starts[following], ends[following], _LINE):
+            prefetch(values, at)
+            prefetch(columns, at)
+        for c in range(0, width, _LINE):
+            prefetch(residuals[following], c)
+        later = following + stride - rows * (following + stride >= rows)
+        prefetch(starts, later)
+        prefetch(ends, later)
+        prefetch(factors, later)
+        prefetch(reaches, later)
+        prefetch(targets.row_weights, later)
+        prefetch(targets.share_offsets, later)
+        prefetch(targets.shares, targets.share_offsets[following])
+        prefetch(targets.share_classes, targets.share_offsets[following])
         _predict(features, row, weights, targets.exclusive, work, signed(0))
         reach, row_weight = reaches[row], targets.row_weights[row]
         for at in range(targets.share_offsets[row], targets.share_offsets[row + 1]):

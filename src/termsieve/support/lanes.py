@@ -107,6 +107,25 @@ def store(table: Array, row: int, column: int, lanes: Lanes) -> None:
     """In a kernel, write `table[row, column : column + WIDTH]` of a `padded` table."""
 
 
+def prefetch(array: Array, place: int) -> None:
+    """In a kernel, ask for `array[place]` to be brought near. Any place is harmless."""
+
+
+type_callable(prefetch)(lambda _: lambda array, place: types.none)
+
+
+@lower_builtin(prefetch, types.Array, types.Integer)  # type: ignore[untyped-decorator]
+def _prefetch(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, values[0])
+    place = context.cast(builder, values[1], signature.args[1], types.intp)
+    step = builder.mul(place, builder.extract_value(array.strides, 0))
+    address = builder.gep(builder.bitcast(array.data, cgutils.voidptr_t), [step])
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+    hint = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
+    builder.call(hint, [address, *map(cgutils.int32_t, (0, 3, 1))])  # read, keep, data
+    return context.get_dummy_value()
+
+
 def _is_table(kind: Any) -> bool:
     return (kind.dtype, kind.ndim, kind.layout) == (types.float32, 2, "C")
 

@@ -94,9 +94,8 @@ def _mark_rows(
             continue
         of_rare = of_common = 0.0
         for word in words:
-            purity = purities[word] * (main[word] == classes[row])
-            if is_rare[word]:
-                of_rare = max(of_rare, purity)
-            else:
-                of_common = max(of_common, purity)
+            if is_rare[word]:  # whatever the row's label, or the word would look too pure
+                of_rare = max(of_rare, purities[word])
+            elif main[word] == classes[row]:
+                of_common = max(of_common, purities[word])
         found[row] = of_rare - of_common > _FAR_PURER
