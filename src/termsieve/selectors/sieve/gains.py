@@ -17,6 +17,7 @@ _STEP = 0.7  # of that step is taken at once; the next refit does the rest
 _FREE_OVERLAP, _LEAST_NOVELTY = 0.5, 1e-4
 _ROWS_COMPARED = 50  # of a common term's rows, an even sample of about this many
 _BLOCK = 128
+_ROWS_AT_ONCE = 32
 HARDNESS = 8  # turns log odds into nearly hard answers
 _STRIDE = 1.5  # damped Newton steps fall short of the weight that a term ends up with
 # The rows of `FitState.by_class`.
@@ -77,7 +78,7 @@ def measure(shares: Array, share_classes: Array, share_offsets: Array, state: Fi
 @kernel
 def refresh(terms: Array, gains: Array, pool: Pool, state: FitState) -> None:
     """Compute the gains of these terms afresh."""
-    step, values = np.empty((1, state.by_class.shape[1]), np.float32), np.empty_like(state.squares)
+    step, values = np.empty((4, state.by_class.shape[1]), np.float32), np.empty_like(state.squares)
     for term in terms:
         gains[term] = _gain(term, pool, state, step, values)
 
@@ -97,7 +98,7 @@ def take_best(
     Gains mostly shrink as terms are added, so only the leading one is computed afresh, and it is
     taken if it still leads.
     """
-    step, values = np.empty((1, state.by_class.shape[1]), np.float32), np.empty_like(state.squares)
+    step, values = np.empty((4, state.by_class.shape[1]), np.float32), np.empty_like(state.squares)
     shared = np.empty(len(taken), np.int32)
     tops = np.empty((len(gains) - 1) // _BLOCK + 1)  # the highest gain of each block of terms
     for block in range(len(tops)):
@@ -148,7 +149,7 @@ def answer_changes(
 
     `votes` is rows × 2, and has each row's weight under its true class.
     """
-    step, values = np.empty((1, state.by_class.shape[1]), np.float32), np.empty_like(state.squares)
+    step, values = np.empty((4, state.by_class.shape[1]), np.float32), np.empty_like(state.squares)
     changes = np.zeros((len(terms), 2))
     for place in range(len(terms)):
         _gain(terms[place], pool, state, step, values)
@@ -194,22 +195,34 @@ def _greatest_overlap(
 def _gain(term: int, pool: Pool, state: FitState, step: Array, values: Array) -> float:
     """Return twice the loss that one damped Newton step would save.
 
-    The step is left in `step`, and the term's normalised values in `values`.
+    The step is left in the first row of `step`, whose other three hold sums meanwhile. The term's
+    normalised values are left in `values`.
     """
     first, by_class, gain = unsigned(pool.offsets[term]), state.by_class, spread(0)
     count = unsigned(pool.offsets[term + 1] - pool.offsets[term])
-    for at in range(count):
-        value = pool.values[first + at]
-        values[at] = value / np.sqrt(state.squares[unsigned(pool.rows[first + at])] + value * value)
     for c in range(0, by_class.shape[1], WIDTH):
-        gradient = curvature = overlap = spread(0)
-        for at in range(count):
-            row, value = unsigned(pool.rows[first + at]), values[at]
-            p = load(state.probabilities, row, c)
-            variance = p * (1 - p) * (value * state.row_weights[row])
-            gradient += load(state.residuals, row, c) * value
-            curvature += variance * value
-            overlap += variance
+        for kind in range(1, 4):
+            store(step, kind, c, spread(0))
+    # A few rows at a time, so that they stay in the cache from one lane to the next.
+    for start in range(0, signed(count), _ROWS_AT_ONCE):
+        stop = min(unsigned(start + _ROWS_AT_ONCE), count)
+        for at in range(unsigned(start), stop):
+            row, value = unsigned(pool.rows[first + at]), pool.values[first + at]
+            values[at] = value / np.sqrt(state.squares[row] + value * value)
+        for c in range(0, by_class.shape[1], WIDTH):
+            gradient, curvature, overlap = load(step, 1, c), load(step, 2, c), load(step, 3, c)
+            for at in range(unsigned(start), stop):
+                row, value = unsigned(pool.rows[first + at]), values[at]
+                p = load(state.probabilities, row, c)
+                variance = p * (1 - p) * (value * state.row_weights[row])
+                gradient += load(state.residuals, row, c) * value
+                curvature += variance * value
+                overlap += variance
+            store(step, 1, c, gradient)
+            store(step, 2, c, curvature)
+            store(step, 3, c, overlap)
+    for c in range(0, by_class.shape[1], WIDTH):
+        gradient, curvature, overlap = load(step, 1, c), load(step, 2, c), load(step, 3, c)
         # The bias moves too, so only what the term adds to a constant counts.
         shared = overlap / load(by_class, CURVATURE, c)
         slope = gradient - shared * load(by_class, GRADIENT, c)
