@@ -59,7 +59,11 @@ def test_examples_run(page, cli, example, example_file, tmp_path, monkeypatch):
             exec(compile(code, page.name, "exec"), names)
         elif language == "sh":
             for arguments in commands(code):
-                if "support.csv" in arguments or page.stem in ("tutorial", "rare-class", "transactions"):
+                if "support.csv" in arguments or page.stem in (
+                    "tutorial",
+                    "rare-class",
+                    "transactions",
+                ):
                     cli(*arguments)
         elif language == "console" and page.stem in ("README", "tutorial", "transactions"):
             replay(code, cli, monkeypatch)

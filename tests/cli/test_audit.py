@@ -32,7 +32,7 @@ def data(noisy, tmp_path):
 
 def test_wrong_labels_come_first_and_rows_count_from_one(cli, data, noisy):
     listed = table(cli("audit", data, "-n", 10, "-k", 300))
-    assert list(listed[0]) == ["row", "label", "suggestion", "confidence", "text"]
+    assert list(listed[0]) == ["row", "label", "suggestion", "confidence", "rows", "text"]
     rows = noisy.iloc[[int(each["row"]) - 1 for each in listed]]
     assert [[each["text"], each["label"]] for each in listed] == rows[
         ["text", "label"]
@@ -120,3 +120,49 @@ def test_labels_come_back_as_they_were_before_the_csv_guarded_them(cli, tmp_path
         ("two words", ["-a", "b"]),
         rows[2],
     ]
+
+
+@pytest.fixture
+def repeated(tmp_path):
+    """Rows 51 to 53 are alike. Each later row differs from them in one way."""
+    texts = [f"{word} {a}{b}" for word in ("alpha", "beta") for a in "abcde" for b in "abcde"]
+    frame = pd.DataFrame(
+        {
+            "text": [*texts, *["alpha zz"] * 5, "Alpha zz!"],
+            "label": ["a"] * 25 + ["b"] * 28 + ["a", "b", "b"],
+            "split": ["train"] * 54 + ["test", "train"],
+        }
+    )
+    frame.to_csv(tmp_path / "data.csv", index=False)
+    return tmp_path / "data.csv"
+
+
+def changed_rows(before, after):
+    pairs = zip(table(before.read_text()), table(after), strict=True)
+    return [row for row, (old, new) in enumerate(pairs, 1) if old != new]
+
+
+def test_a_correction_reaches_the_rows_that_its_line_stands_for(cli, repeated, tmp_path):
+    sheet = pd.read_csv(io.StringIO(cli("audit", repeated, "-n", 99, "-k", 2)))
+    assert sheet["rows"].sum() == 55
+    assert sheet.loc[sheet["rows"] > 1, ["label", "rows"]].to_numpy().tolist() == [["b", 3]]
+    sheet.loc[sheet["rows"] > 1, "label"] = "a"
+    sheet.to_csv(tmp_path / "fixes.csv", index=False)
+    apply = "audit", repeated, "--apply", tmp_path / "fixes.csv"
+    fixed = cli(*apply)
+    assert changed_rows(repeated, fixed) == [51, 52, 53]
+    assert "label of 3 rows" in fixed.notes
+    assert "2 rows repeat" in fixed.notes
+    labels = [json.loads(line)["label"] for line in cli(*apply, "--labels-only").splitlines()]
+    assert labels == [row["label"] for row in table(fixed)]
+    assert "stands for 3 rows" in cli(*apply, "--no-split", status=2).notes
+
+
+@pytest.mark.parametrize(
+    ("lines", "rows"),
+    [("52,a,", [51, 52, 53]), ("52,a,1", [52]), ("52,a,3\n53,b,1", [51, 52]), ("52,a,\n53,b,", [])],
+)
+def test_a_line_can_stand_for_its_own_row_alone(cli, repeated, tmp_path, lines, rows):
+    (tmp_path / "fixes.csv").write_text(f"row,label,rows\n{lines}\n")
+    fixed = cli("audit", repeated, "--apply", tmp_path / "fixes.csv", status=0 if rows else 2)
+    assert changed_rows(repeated, fixed) == rows if rows else "row 51 is in doubt" in fixed.notes

@@ -13,6 +13,7 @@ from export_cases import generated
 import termsieve as ts
 from termsieve.querying.dialects import DIALECTS, Clause
 from termsieve.querying.words import lucene_words
+from termsieve.support.memory import MemoryBudget
 
 needs_lucene = pytest.mark.skipif(
     not engines.HAS_LUCENE, reason="Debian's liblucene8-java and a JDK are not installed"
@@ -211,3 +212,55 @@ def test_the_command_prints_only_the_query_and_scores_test_rows(cli, tmp_path):
         found[np.array(labels[400:]) == "energy"].mean()
     )
     assert cli(*command, "--format", "csv").startswith("clause,finds,adds,")
+
+
+def dated(drifts):
+    """With drift, half of the class is told only by a word that changes every 100 rows."""
+    texts, labels = made_up(1000, 7)
+    for row in range(0, 1000, 2) if drifts else ():
+        texts[row] = f"{'abcdefghij'[row // 100] * 5 if labels[row] == 'energy' else ''} n{row}"
+    days = pd.date_range("2021-01-01", periods=1000)
+    return pd.DataFrame({"date": days, "text": texts}), labels
+
+
+def test_with_dates_the_recall_must_hold_on_later_rows(cli, tmp_path):
+    frame, labels = dated(drifts=True)
+    frame.assign(label=labels).to_csv(tmp_path / "t.csv", index=False)
+    command = "query", tmp_path / "t.csv", "--class", "energy", "--format", "json", "--min-recall"
+    later = ts.query(frame, labels, "energy", min_recall=0.3)
+    assert (later.in_time, later.to_dict()["rows"]) == (True, 400)
+    assert "On later rows" in later.summary()
+    assert json.loads(cli(*command, 0.3))["recall"] == later.recall
+    assert later.matches(frame).tolist() == later.matches(frame["text"]).tolist()
+    folds = ts.query(frame, labels, "energy", min_recall=0.8, time=False)
+    assert folds.to_dict() == ts.query(frame["text"], labels, "energy", min_recall=0.8).to_dict()
+    assert json.loads(cli(*command, 0.8, "--no-time"))["query"] == folds.query
+    assert "on later rows" in cli(*command, 0.8, "--time", "date", status=2).notes
+
+
+def test_dates_that_cannot_serve_give_folds_and_a_warning():
+    frame, labels = dated(drifts=False)
+    with pytest.warns(ts.TermsieveWarning, match="dates are not used: the rows have only 1"):
+        found = ts.query(frame["text"], labels, "energy", time=["2024-01-31"] * 1000)
+    assert not found.in_time
+
+
+def test_repeats_are_held_out_once():
+    texts, labels = made_up(300, 8)
+    assert ts.query(texts * 2, labels * 2, "energy", min_recall=0.6).to_dict()["rows"] == 600
+
+
+def test_test_rows_are_scored_when_the_training_rows_are_sampled(cli, tmp_path, monkeypatch):
+    texts, labels = made_up(8000, 9)
+    split = ["train"] * 7000 + ["test"] * 1000
+    pd.DataFrame({"text": texts, "label": labels, "split": split}).to_csv(tmp_path / "t.csv")
+    small = MemoryBudget(2_000_000, 2_000_000)
+    monkeypatch.setattr(MemoryBudget, "of", classmethod(lambda cls, memory: small))
+    options = "--class", "energy", "--min-recall", 0.6, "--format", "json"
+    printed = cli("query", tmp_path / "t.csv", *options)
+    assert "a sample" in printed.notes
+    assert json.loads(printed)["test"]["rows"] == 1000
+
+
+def test_the_clauses_make_a_frame(learned):
+    assert learned["fts5"].to_frame().to_dict("records") == learned["fts5"].clauses

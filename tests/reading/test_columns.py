@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from termsieve.counts.spellings import label_key
 from termsieve.support.errors import InputError
+from termsieve.support.names import label_key
 from termsieve.text.inputs import COLUMN_SEPARATOR
 
 BODY = "1,one two three four,a\n2,five six seven,b\n3,eight nine ten,a\n4,and so it goes,b\n"

@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -5,8 +6,8 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from termsieve.support.errors import InputError
-from termsieve.workflows.label_column import refuse_label_column
+import termsieve as ts
+from termsieve.text.table import table_of
 
 FILE = Path(__file__).parent / "files" / "frame-with-label.csv"
 
@@ -15,6 +16,13 @@ FILE = Path(__file__).parent / "files" / "frame-with-label.csv"
 def test_a_frame_that_holds_its_labels_is_refused(convert):
     frame = pd.read_csv(FILE)
     for labels in convert(frame)["topic"], [None, *frame.topic[1:].str.upper()]:
-        with pytest.raises(InputError, match="'topic' of X equals the labels"):
-            refuse_label_column(convert(frame), labels)
-        refuse_label_column(convert(frame[["message"]]), labels)
+        with pytest.raises(ts.InputError, match="'topic' of X equals the labels"):
+            table_of(convert(frame), labels, (), None)
+        assert table_of(convert(frame[["message"]]), labels, (), None).text_names == ["message"]
+
+
+@pytest.mark.parametrize("learn", [ts.compare, ts.audit, ts.select, partial(ts.query, label="bug")])
+def test_whatever_learns_from_a_frame_refuses_it(learn):
+    frame = pd.read_csv(FILE)
+    with pytest.raises(ts.InputError, match="'topic' of X equals the labels"):
+        learn(frame, frame["topic"])

@@ -4,11 +4,14 @@ import json
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from made_up import texts_of
 
 import termsieve as ts
 from termsieve.support.memory import MemoryBudget
+from termsieve.text.table import table_of
 
 ROWS = 1200
 
@@ -163,3 +166,44 @@ def test_a_column_that_is_the_labels_is_refused():
     frame = table()[["text", "label"]]
     with pytest.raises(ts.InputError, match="equals the labels"):
         ts.TermClassifier().fit(frame, frame.label)
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas, pa.table])
+def test_dates_held_as_strings_give_the_model_of_typed_dates(convert):
+    frame = table()
+    typed = ts.TermClassifier(20).fit(frame[["date", "text"]], frame["label"])
+    written = convert(frame[["text"]].assign(date=frame["date"].dt.strftime("%d/%m/%Y")))
+    model = ts.TermClassifier(20).fit(written, frame["label"])
+    assert len(model.estimate_.periods) == 4
+    assert model.model_.to_bytes() == typed.model_.to_bytes()
+
+
+def test_dask_finds_dates_held_as_strings():
+    dd = pytest.importorskip("dask.dataframe")
+    found = table_of(dd.from_pandas(table()[["date", "text"]].astype(str), 3), None, (), None)
+    assert (found.text_names, found.time_name) == (["text"], "date")
+
+
+def test_dates_in_doubt_are_neither_text_nor_used():
+    frame = table()[["text"]]
+    days = table()["date"].astype(str)
+    for columns, note in [
+        ({"day": ["01/02/2024", "03/04/2024"] * (ROWS // 2)}, "not used.*ambiguous"),
+        ({"opened": days, "closed": days}, "none is used"),
+    ]:
+        with pytest.warns(ts.TermsieveWarning, match=note):
+            found = table_of(frame.assign(**columns), None, (), None)
+        assert (found.text_names, found.times) == (["text"], None)
+    assert table_of(frame.assign(born=days, sent=days), None, (), None).time_name == "sent"
+
+
+def test_audit_and_select_read_a_frame_as_fit_does(cli, tmp_path):
+    frame = table()
+    labels = frame["label"]
+    assert ts.select(frame[["date", "text"]], labels).rows == ts.select(frame["text"], labels).rows
+    options = "--text", "text", "--label", "label", "--field", "team", "--format", "json"
+    listed = json.loads(cli("audit", saved(frame, tmp_path / "t.csv"), "-n", 5, "-k", 20, *options))
+    for time in None, "date":
+        found = ts.audit(frame[["date", "text", "team"]], labels, 5, k=20, fields="team", time=time)
+        assert [each._asdict() for each in found] == listed
+    assert found != ts.audit(frame[["date", "text"]], labels, 5, k=20)

@@ -23,6 +23,7 @@ from termsieve.training.defaults import SEED
 @options.output
 @options.labelled_texts
 @options.group
+@options.time
 @options.jobs
 @options.resources
 def query(

@@ -42,6 +42,7 @@ _LONGEST_ON_SCREEN = 200  # characters of a text
 @method_option
 @options.labelled_texts
 @options.group
+@options.field
 @learning.preparation
 @learning.candidates
 @learning.ban_and_force

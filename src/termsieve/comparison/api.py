@@ -345,10 +345,10 @@ def _corpus(
     fields: Sequence[str] | str | None = None,
 ) -> LabelledTexts:
     """Make one corpus, whose texts may be a frame with fields and dates."""
-    fields = [fields] if isinstance(fields, str) else list(fields or ())
-    table = table_of(texts, fields, time)
+    table = table_of(texts, labels, fields, time)
     if table.text_names and isinstance(test, list | tuple) and not _is_mask(test):
-        held = table_of(test[0], fields, False, table.text_names if frame_columns(test[0]) else ())
+        text_names = table.text_names if frame_columns(test[0]) else ()
+        held = table_of(test[0], None, fields, False, text_names)
         test = [with_fields(held.texts, held.fields), *test[1:]]
     times = None
     if table.times is not None:

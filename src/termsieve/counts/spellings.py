@@ -1,23 +1,10 @@
 """Spellings of one label, such as `Spam` and `spam `, and their matching between data sets."""
 
-import re
-import unicodedata
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import Any
 
 from termsieve.support.errors import warn
-
-INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")
-
-
-@lru_cache(1 << 14)
-def label_key(label: str) -> str:
-    """Return a key that ignores case, spaces, Unicode form and a final full stop; 1.0 is 1."""
-    folded = unicodedata.normalize("NFKD", INVISIBLE.sub("", label)).casefold()
-    key = " ".join(unicodedata.normalize("NFC", folded).split())
-    key = re.sub(r"(?<=[^\W\d_]{2})\.$", "", key)
-    return re.sub(r"^(-?\d+)\.0$", r"\1", key)
+from termsieve.support.names import label_key
 
 
 def align_labels(labels: Iterable[Any], known: Iterable[Any]) -> list[Any]:

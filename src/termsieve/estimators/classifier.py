@@ -36,7 +36,6 @@ from termsieve.training import defaults
 from termsieve.training.recipes import with_recipe
 from termsieve.training.settings import TrainSettings, make_settings
 from termsieve.training.train import Estimate, TrainResult, estimated
-from termsieve.workflows.label_column import refuse_label_column
 from termsieve.workflows.load import load_columns, load_files
 from termsieve.workflows.teach import (
     files_have_labels,
@@ -254,8 +253,8 @@ strip_mail, split_identifiers
             For the `teacher`, which also gets the rows whose label is None.
         time : str, column of dates or False, optional
             Each row's date, or the name of that column of X. Validation then learns from earlier
-            rows and scores later ones. By default it is the only column of X with a type for
-            dates; False uses none.
+            rows and scores later ones. By default it is the only column of X that evidently
+            holds dates; False uses none.
 
         Returns
         -------
@@ -266,7 +265,7 @@ strip_mail, split_identifiers
         budget = MemoryBudget.of(self.memory)
         if y is None and not settings.describe:
             raise InputError("TermClassifier requires y to be passed, but the target y is None.")
-        table = table_of(X, self._field_names(), time)
+        table = table_of(X, y, self.fields, time)
         if settings.describe and not has_labels(y):
             further = [] if unlabelled is None else [text_columns(unlabelled, table.text_names)]
             about = Metadata(text_columns=tuple(table.text_names if _width(X) != 1 else ()))
@@ -275,7 +274,6 @@ strip_mail, split_identifiers
                 result = start_without_labels(texts, about, settings, budget)
             self._keep(result, frame_columns(X) if table.text_names else [], table.text_names)
             return self
-        refuse_label_column(X, y)
         y = soft_labels(y) or y
         has_columns = not isinstance(y, SoftLabels) and is_indicator(y)
         names = label_names(y) if has_columns else None

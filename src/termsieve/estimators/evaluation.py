@@ -53,9 +53,9 @@ def evaluate(
     if time is None and about.time_column in frame_columns(texts):
         time = about.time_column
     if is_dask(texts):
-        table = table_of(texts, [field.name for field in fields], time, about.text_columns)
+        table = table_of(texts, None, [field.name for field in fields], time, about.text_columns)
         return score_columns(model, table.texts, labels, require, table.times, table.fields)
-    times = None if time is None else table_of(texts, [], time, about.text_columns).times
+    times = None if time is None else table_of(texts, None, [], time, about.text_columns).times
     if (names := label_names(labels)) is not None:
         labels = label_sets(labels, names)
     rows = frame_texts(texts, about.text_columns, fields)

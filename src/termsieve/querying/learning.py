@@ -19,7 +19,7 @@ from termsieve.training.candidates import SharedCounts
 from termsieve.training.data import Dataset
 from termsieve.training.defaults import FOLDS
 from termsieve.training.settings import TrainSettings
-from termsieve.training.splits import k_folds
+from termsieve.training.splits import Split, TooSmallError, k_folds, validation_splits
 from termsieve.training.thresholds import best_reachable, lower_bound
 
 # What a wrongly found text costs, in texts of the class.
@@ -54,14 +54,24 @@ class Terms(NamedTuple):
         return self.clauses.matches(_presence(self.vocabulary, corpus, dialect))
 
 
-def learn_query(dataset: Dataset, goal: Goal) -> tuple[Terms, Array]:
-    """Return the query, and a mask of the rows that were found while they were held out.
+class HeldOut(NamedTuple):
+    """The rows that were held out, and whether each was found then."""
+
+    rows: Array
+    found: Array
+    in_time: bool  # they came after the rows that were learned from
+
+
+def learn_query(dataset: Dataset, goal: Goal) -> tuple[Terms, HeldOut]:
+    """Return the query, and what such queries found among rows that they had not seen.
 
     The dataset has the engine's words, and the labels False and True.
     """
     counts = SharedCounts(dataset)
-    splits = k_folds(dataset, FOLDS, goal.settings.seed)
-    wanted = dataset.targets.codes == 1
+    splits = _splits(dataset, goal.settings.seed)
+    in_time = splits[0].is_later
+    scored = np.sort(np.concatenate([split.test for split in splits]))
+    wanted = scored[dataset.targets.codes[scored] == 1]
     own = dataset.targets.weights[wanted]
     everything = np.arange(len(dataset))
 
@@ -78,8 +88,21 @@ def learn_query(dataset: Dataset, goal: Goal) -> tuple[Terms, Array]:
             found[split.test] = learner.found()[split.test]
         bounds.append(float(lower_bound(own @ found[wanted], own.sum(), own @ own)))
         if bounds[-1] >= goal.min_recall and final.chosen:
-            return final.query(), found
-    raise _out_of_reach(goal, best_reachable(np.array(bounds)), int(wanted.sum()))
+            return final.query(), HeldOut(scored, found[scored], in_time)
+    raise _out_of_reach(goal, best_reachable(np.array(bounds)), len(wanted), in_time)
+
+
+def _splits(dataset: Dataset, seed: int) -> list[Split]:
+    """Split as `train` does, but hold out no row as a repeat: the recall is for new texts."""
+    try:
+        splits = validation_splits(dataset, seed, every_row=True)
+    except TooSmallError:  # for a model; the margin for chance lets a query do with fewer texts
+        return k_folds(dataset, FOLDS, seed)
+    found = []
+    for split in splits:
+        new, repeats = np.split(split.test, [len(split.test) - split.repeats])
+        found.append(Split(np.union1d(split.training, repeats), new, is_later=split.is_later))
+    return found
 
 
 class _Learner:
@@ -134,8 +157,10 @@ def _presence(vocabulary: Vocabulary, corpus: Corpus, dialect: Dialect) -> Matri
     return sp.csr_array(counts.T.astype(bool), dtype=np.float32)
 
 
-def _out_of_reach(goal: Goal, best: float, texts: int) -> InputError:
+def _out_of_reach(goal: Goal, best: float, texts: int, in_time: bool = False) -> InputError:
     opening = f"No {goal.dialect.name} query reaches a recall of {goal.min_recall:g}"
+    if in_time:
+        opening += " on later rows (--no-time gives folds)"
     if best == 0:
         return InputError(
             f"{opening}: the class's texts share no words that it can search for. Bring more texts."

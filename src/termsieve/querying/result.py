@@ -7,12 +7,14 @@ import numpy as np
 
 from termsieve.model.scoring import wilson_interval
 from termsieve.querying.dialects import Dialect
-from termsieve.querying.learning import Terms
+from termsieve.querying.learning import HeldOut, Terms
 from termsieve.querying.words import engine_corpus
 from termsieve.report.tables import aligned, wrapped
 from termsieve.support.arrays import Array, Matrix
 from termsieve.support.errors import counted
+from termsieve.support.frames import as_frame
 from termsieve.text.inputs import as_texts
+from termsieve.text.table import table_of
 from termsieve.training.data import Dataset
 
 _DOUBT = 3  # texts, so that a clause that finds one text does not count as precise
@@ -62,6 +64,8 @@ class Query:
         The class that it finds.
     precision, recall : float
         What such a query scored on rows that it was not learned from.
+    in_time : bool
+        Whether those rows were the newest by their dates, and not folds.
     clauses : list of dict
         Each ``clause``, in the order of the query. On the training rows: the texts of the class
         that it ``finds``, those of them that it ``adds`` to the clauses before it, the other
@@ -77,7 +81,7 @@ class Query:
     """
 
     def __init__(
-        self, label: Any, dialect: Dialect, terms: Terms, dataset: Dataset, held_out: Array
+        self, label: Any, dialect: Dialect, terms: Terms, dataset: Dataset, held_out: HeldOut
     ) -> None:
         wanted = dataset.targets.codes == 1
         weights = dataset.targets.weights
@@ -87,12 +91,13 @@ class Query:
         clauses = [spelled[number] for number in order]
         self._dialect = dialect
         self._terms = terms
-        self._held_out = Retrieval.of(held_out, wanted, weights)
+        self._held_out = Retrieval.of(held_out.found, wanted[held_out.rows], weights[held_out.rows])
         self._test: Retrieval | None = None
         self.query = dialect.write(clauses)
         self.label = label
         self.precision = self._held_out.precision
         self.recall = self._held_out.recall
+        self.in_time = held_out.in_time
         self.clauses: list[dict[str, Any]] = []
         found = np.zeros(len(dataset), bool)
         for clause, number in zip(clauses, order, strict=True):
@@ -125,16 +130,27 @@ class Query:
 
         Parameters
         ----------
-        texts : iterable of str
-            The texts to search.
+        texts : iterable of str, or frame
+            The texts to search. A frame's dates are not searched.
 
         Returns
         -------
         ndarray of bool
             Whether the query finds each text.
         """
-        corpus = engine_corpus(as_texts(texts), self._dialect.split)
+        table = table_of(texts, None, (), False)
+        corpus = engine_corpus(as_texts(table.texts), self._dialect.split)
         return np.asarray(self._terms.matches(corpus, self._dialect).sum(axis=0) > 0)
+
+    def to_frame(self) -> Any:
+        """Convert the clauses to a pandas frame.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each of `clauses`.
+        """
+        return as_frame(self.clauses)
 
     def to_dict(self) -> dict[str, Any]:
         """Give the query and its scores as plain data.
@@ -149,6 +165,7 @@ class Query:
             "dialect": self._dialect.name,
             "class": self.label,
             **self._held_out._asdict(),
+            "in_time": self.in_time,
             **({"test": self._test._asdict()} if self._test else {}),
             "clauses": self.clauses,
         }
@@ -166,7 +183,7 @@ class Query:
         lines = [
             wrapped(f"What each clause adds for {self.label}, on the training rows:"),
             table,
-            wrapped(f"On held-out rows: {self._held_out}."),
+            wrapped(f"On {'later' if self.in_time else 'held-out'} rows: {self._held_out}."),
         ]
         if self._test:
             lines.append(wrapped(f"On the test rows: {self._test}."))

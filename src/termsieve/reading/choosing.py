@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from termsieve.counts.spellings import align_labels, label_key
+from termsieve.counts.spellings import align_labels
 from termsieve.reading.options import ClassChoice
 from termsieve.reading.table import listed
 from termsieve.support.arrays import Array, ArrowArray, is_missing
 from termsieve.support.arrow import as_text, numbers, strings, to_numpy
 from termsieve.support.cells import cast_numbers, matching
 from termsieve.support.errors import InputError
+from termsieve.support.names import label_key
 
 _NUMBER = r"[-+]?(?:\d+(?:[.,]\d+)?|\.\d+)(?:e[-+]?\d+)?"
 _CODE = r"0\d+|\d{16,}"

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from termsieve.reading import limits, names
 from termsieve.reading.choosing import Condition, conditions
-from termsieve.reading.names import LABEL_NAMES, TEXT_NAMES, name_key, name_rank, name_words
+from termsieve.reading.names import LABEL_NAMES, TEXT_NAMES, name_key, name_rank
 from termsieve.reading.options import ReadOptions
 from termsieve.reading.several import MEANINGS, are_stages, meaning_of, name_people
 from termsieve.reading.shapes import LabelColumns, list_kind, spelled_value
@@ -18,8 +18,9 @@ from termsieve.reading.table import Columns, Log, Table, listed
 from termsieve.support.arrays import ArrowArray
 from termsieve.support.arrow import as_text
 from termsieve.support.choices import ChoiceError
-from termsieve.support.dates import look_like_dates
+from termsieve.support.dates import holds_dates, may_date_rows
 from termsieve.support.errors import InputError, check_name
+from termsieve.support.names import name_words
 
 _TITLES = ("title headline subject",)
 
@@ -76,14 +77,6 @@ class _Column(names.Profile):
     @property
     def is_prose(self) -> bool:
         return self.length > 15 and self.words > 1 and len(self.values) > self.filled / 2
-
-    @property
-    def is_dates(self) -> bool:
-        words = name_words(self.name)
-        is_named = words == ["time"] or not names.DATE_WORDS.isdisjoint(words)
-        if self.length > 60 or not (is_named or any(map(str.isdigit, "".join(self.values)[:200]))):
-            return False
-        return look_like_dates(self.cells, may_be_counts=is_named)
 
     def is_aside(self, others: list["_Column"]) -> bool:
         """Whether this is mostly empty, or follows from a namesake as `Status Category` does."""
@@ -188,8 +181,8 @@ class ColumnFinder:
         """Return the column of dates that a model or the first file had, or else the only one."""
         if hinted := self._hinted([self._request.time_hint or ""], free):
             return hinted[0]
-        dated = [c for c in free if names.NOT_THE_ROWS_DATE.isdisjoint(name_words(c.name))]
-        if (dated := [column for column in dated if column.is_dates])[1:]:
+        dated = [c for c in free if may_date_rows(c.name) and holds_dates(c.name, c.cells)]
+        if dated[1:]:
             event = f"each of {listed(c.name for c in dated)} holds dates, and none is used"
             self._log.about(self._table.name, f"{event}; --time names one")
         return dated[0] if len(dated) == 1 else None

@@ -12,10 +12,11 @@ from zipfile import ZipFile
 
 from termsieve.reading.files import File, TextFile, blamed_on
 from termsieve.reading.mail import MAIL_COLUMNS, MAIL_SUFFIXES, is_mail, messages
-from termsieve.reading.names import FILE_COLUMN, SPLIT_PARTS, is_common_name, name_words, split_part
+from termsieve.reading.names import FILE_COLUMN, SPLIT_PARTS, is_common_name, split_part
 from termsieve.reading.options import ReadOptions
 from termsieve.reading.table import Columns, Log, Table, in_blocks, listed
 from termsieve.support.errors import InputError
+from termsieve.support.names import name_words
 
 _CLUTTER = re.compile(
     r"(?i)\..*|~\$.*|__macosx|thumbs\.db|desktop\.ini|_(success|\w*metadata|started.*|commit.*)"

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from termsieve.counts.spellings import INVISIBLE, align_labels, label_key
+from termsieve.counts.spellings import align_labels
 from termsieve.reading import limits
 from termsieve.reading.choosing import as_number, chosen_classes, merges
 from termsieve.reading.columns import Roles
@@ -36,6 +36,7 @@ from termsieve.support.arrays import Array, ArrowArray
 from termsieve.support.arrow import numbers, optional_strings, string_lists, strings
 from termsieve.support.dates import PERIODS, look_like_dates
 from termsieve.support.errors import InputError, counted
+from termsieve.support.names import INVISIBLE, label_key
 
 _FEWEST_ROWS_OF_AN_IDENTIFIER = 50
 _MOST_DATES = 40  # as classes

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import filterfalse
 
+from termsieve.support.names import name_words
+
 # Best first. Names within one group are equally good, so two of them are an ambiguity.
 TEXT_NAMES = (
     "text texts texto texte testo tekst текст نص النص ጽሑፍ ጽሁፍ 文本",
@@ -21,27 +23,6 @@ LABEL_NAMES = (
 )
 _ASPECTS = ("name", "code", "id", "index")  # as in `class_name`
 OTHER_NAMES = ("id ids uuid index key date time timestamp url author user name split fold file",)
-DATE_WORDS = {
-    "date",
-    "datetime",
-    "timestamp",
-    "created",
-    "datum",
-    "fecha",
-    "дата",
-    "التاريخ",
-    "日期",
-}
-NOT_THE_ROWS_DATE = {
-    "birth",
-    "birthday",
-    "birthdate",
-    "dob",
-    "born",
-    "expiry",
-    "expires",
-    "version",
-}
 FILE_COLUMN = "file"  # what tells a file's name from those of the others
 SPLIT_PARTS = dict.fromkeys(["val", "valid", "validation", "dev", "eval"], "validation")
 SPLIT_PARTS |= dict.fromkeys(["train", "training"], "train")
@@ -50,18 +31,12 @@ SPLIT_PARTS |= dict.fromkeys(["test", "testing", "holdout"], "test")
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/ TZ+-]*")  # dates and times too
 _FLAGS = dict.fromkeys(["false", "no", "", "none", "nan", "na", "n/a", "null"], 0.0)
 _FLAGS |= dict.fromkeys(["true", "yes", "x"], 1.0)
-_WORD = re.compile(r"[^\W_]+")
 _SPACELESS_SCRIPT = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1361\u1780-\u17ff\u3040-\u9fff]")
 
 
 def name_key(name: str) -> str:
     """Return a key for a column's name that ignores case and extra spaces."""
     return " ".join(name.split()).casefold()
-
-
-def name_words(name: str) -> list[str]:
-    """Split a name into words: `reviewText`, `review_text` and `Review text` are alike."""
-    return _WORD.findall(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:80]).casefold())
 
 
 def name_rank(name: str, groups: Sequence[str]) -> int | None:

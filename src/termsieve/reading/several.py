@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from termsieve.reading.names import as_share, name_words
+from termsieve.reading.names import as_share
+from termsieve.support.names import name_words
 
 # The values of --labels-as, each with what a note calls such columns.
 MEANINGS = {

@@ -12,13 +12,13 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import pyarrow.compute as pc
 
-from termsieve.counts.spellings import label_key
 from termsieve.reading.names import LABEL_NAMES, as_share, is_number, name_rank
 from termsieve.reading.options import ReadOptions
 from termsieve.reading.table import listed
 from termsieve.support.arrays import Array, ArrowArray
 from termsieve.support.arrow import as_text, numbers, scalar, to_numpy
 from termsieve.support.errors import InputError
+from termsieve.support.names import label_key
 
 # The labels of one row, as typed. A blank cell has the label "". None is an unlabelled row.
 Weights: TypeAlias = dict[str, float] | None

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from termsieve.counts.spellings import label_key
 from termsieve.reading.columns import Roles
 from termsieve.reading.names import SPLIT_PARTS, as_share, split_part
 from termsieve.reading.table import listed
 from termsieve.support.arrays import Array, ArrowArray
 from termsieve.support.arrow import as_text, to_numpy
 from termsieve.support.errors import InputError
+from termsieve.support.names import label_key
 
 _PARTS = "train", "validation", "test"
 

@@ -18,6 +18,7 @@ from termsieve.support.arrays import Array, ArrowArray
 from termsieve.support.arrow import as_text, numbers, optional_strings, scalar, to_numpy
 from termsieve.support.cells import cast_numbers, cells_of, distinct, is_gap, matching, replaced
 from termsieve.support.errors import InputError, check_name, counted, warn
+from termsieve.support.names import name_words
 
 ORDERS = "dmy", "mdy", "ymd"
 PERIODS = "year", "quarter", "month"
@@ -39,6 +40,27 @@ _COUNTS = (
 _YEARS = range(1500, 2200)
 _MOST_DAYS = 300_000
 _MOST_UNREAD = 0.02
+_DATE_WORDS = {
+    "date",
+    "datetime",
+    "timestamp",
+    "created",
+    "datum",
+    "fecha",
+    "дата",
+    "التاريخ",
+    "日期",
+}
+_NOT_THE_ROWS_DATE = {
+    "birth",
+    "birthday",
+    "birthdate",
+    "dob",
+    "born",
+    "expiry",
+    "expires",
+    "version",
+}
 
 
 class AmbiguousDatesError(InputError):
@@ -142,6 +164,20 @@ def look_like_dates(cells: ArrowArray, may_be_counts: bool = False) -> bool:
     return bool((read & shaped).mean() > (0.9 if is_bare.any() else 0.5))
 
 
+def holds_dates(name: str, cells: ArrowArray) -> bool:
+    """Return whether a column evidently holds dates, from its name and its first cells."""
+    words = name_words(name)
+    is_named = words == ["time"] or not _DATE_WORDS.isdisjoint(words)
+    starts = pc.utf8_slice_codeunits(pc.utf8_trim_whitespace(as_text(cells, ",")), 0, 80)
+    has_digits = any(map(str.isdigit, "".join(starts.unique()[:200].to_pylist())[:200]))
+    return (is_named or has_digits) and look_like_dates(starts, may_be_counts=is_named)
+
+
+def may_date_rows(name: str) -> bool:
+    """Return whether dates under this name may say when a row was made, as birthdays do not."""
+    return _NOT_THE_ROWS_DATE.isdisjoint(name_words(name))
+
+
 @dataclass
 class DateSurvey:
     """The days that a column names, as they are written. Surveys of its parts add up."""
@@ -201,6 +237,12 @@ class DateSurvey:
         return [order for order in best if order != "ymd" or is_likely] or best
 
 
+def settled_order(cells: ArrowArray, order: str | None, name: str) -> tuple[str, list[str]]:
+    """`DateSurvey.settled` for a column that was given in Python."""
+    cure = "real dates, as from pandas.to_datetime, in the order "
+    return DateSurvey.of(cells).settled(f"Column {name!r}", order, cure)
+
+
 def as_times(column: Any, order: str | None = None, name: str = "times") -> Array:
     """Return any column of dates as datetime64[s], with NaT where one is missing.
 
@@ -208,8 +250,7 @@ def as_times(column: Any, order: str | None = None, name: str = "times") -> Arra
     or `ymd`, and is needed only if the dates do not show it.
     """
     cells = cells_of(column, name)
-    cure = "real dates, as from pandas.to_datetime, in the order "
-    order, notes = DateSurvey.of(cells).settled(f"Column {name!r}", order, cure)
+    order, notes = settled_order(cells, order, name)
     for note in notes:
         warn(note)
     return read_times(cells, order)

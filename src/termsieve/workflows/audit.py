@@ -14,11 +14,12 @@ from termsieve.counts.targets import Targets
 from termsieve.support.arrays import Array
 from termsieve.support.errors import InputError
 from termsieve.support.frames import as_frame
+from termsieve.support.hashing import hash_column
 from termsieve.support.memory import MemoryBudget
 from termsieve.support.parallel import thread_limit
 from termsieve.text.duplicates import exact_duplicates
-from termsieve.text.frames import frame_texts
-from termsieve.text.inputs import shown
+from termsieve.text.inputs import Texts, shown
+from termsieve.text.table import table_of
 from termsieve.training.data import Dataset, Grouping
 from termsieve.training.defaults import MOST_AUDITED
 from termsieve.training.settings import TrainSettings, make_settings
@@ -47,6 +48,7 @@ class Suspect(NamedTuple):
     label: Any
     suggestion: Any
     confidence: float  # that the label is wrong
+    rows: int  # that have this text and label, this one included
     text: str
 
 
@@ -64,6 +66,7 @@ def audit(
     n: int | None = None,
     *,
     groups: Any = None,
+    time: Any = None,
     random_state: int = 0,
     n_jobs: int | None = None,
     memory: int | str | None = None,
@@ -72,26 +75,30 @@ def audit(
     """List the rows whose label is most likely to be wrong, likeliest first.
 
     Each row is judged by a model that did not learn from it, and by the labels of its copies. A
-    repeated text is listed once for each of its labels.
+    repeated text is listed once for each of its labels, with the number of such `rows`.
 
     Parameters
     ----------
-    texts, labels : column
+    texts, labels : column or frame
         As for `TermClassifier.fit`.
     n : int, optional
         How many rows to list. By default, those that the model would label differently, up to 100.
     groups : array-like, optional
         As for `TermClassifier.fit`.
+    time : str, column of dates or False, optional
+        As for `TermClassifier.fit`, so that this column is not read as text. Every row must be
+        judged, so rows are held out in folds even if they have dates.
     random_state, n_jobs, memory : int, optional
         As for `TermClassifier`.
     **settings : dict
-        Its other parameters, such as `language` and `teacher`.
+        Its other parameters, such as `fields`, `language` and `teacher`.
 
     Returns
     -------
     list of Suspect
-        Named tuples of `row`, `label`, `suggestion`, `confidence` and `text`. Rows count from 1,
-        as on the command line, so a row's text is ``texts[row - 1]``. The list has `to_frame()`.
+        Named tuples of `row`, `label`, `suggestion`, `confidence`, `rows` and `text`. Rows count
+        from 1, as on the command line, so a row's text is ``texts[row - 1]``. The list has
+        `to_frame()`.
 
     Examples
     --------
@@ -101,13 +108,12 @@ def audit(
     >>> [(each.row, each.suggestion) for each in ts.audit(texts, labels)]
     [(1, 'spam')]
     """
-    fields = settings.pop("fields", None) or ()
-    rows = frame_texts(texts, (), fields) if fields else texts
+    table = table_of(texts, labels, settings.pop("fields", None), False if time is None else time)
     check_count(n)
     checked = make_settings(seed=random_state, **settings)
     budget = MemoryBudget.of(memory)
     with thread_limit(n_jobs):
-        data = load_columns([rows, labels, None, groups], checked, budget)
+        data = load_columns([table.texts, labels, None, groups], checked, budget, table.fields)
         if data.dataset.rows_per_weight is not None:
             raise InputError(_TOO_LARGE)
         return find_suspects(data, checked, budget, n)
@@ -156,7 +162,9 @@ def find_suspects(
     log.info("The model would label %s of %s rows differently.", f"{doubted:,}", f"{len(truth):,}")
     positions = dataset.positions
     order = np.lexsort((positions, -confidences))
-    order = order[np.sort(np.unique(_label_groups(copies, truth)[order], return_index=True)[1])]
+    alike = _label_groups(text_hashes(dataset.texts)[dataset.rows], truth)
+    _, alike, sizes = np.unique(alike, return_inverse=True, return_counts=True)
+    order = order[np.sort(np.unique(alike[order], return_index=True)[1])]
     suspects = Suspects()
     for at in (order[:n] if n else order[is_doubted[order]][:MOST_AUDITED]).tolist():
         if truth.multilabel:
@@ -168,8 +176,14 @@ def find_suspects(
             label, suggestion = truth.classes[[truth.codes[at], rivals[at]]].tolist()
         confidence = round(float(confidences[at]), 6)
         text = shown(dataset.text(at))
-        suspects.append(Suspect(int(positions[at]) + 1, label, suggestion, confidence, text))
+        row = int(positions[at]) + 1
+        suspects.append(Suspect(row, label, suggestion, confidence, int(sizes[alike[at]]), text))
     return suspects
+
+
+def text_hashes(texts: Texts) -> Array:
+    """Return a number that rows share if their texts and fields are the same, byte for byte."""
+    return hash_column(texts.to_arrow(), 0)
 
 
 def _held_out(data: TrainingData, settings: TrainSettings, budget: MemoryBudget) -> Array:

@@ -3,7 +3,8 @@
 import json
 import logging
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,16 +12,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from termsieve.counts.spellings import align_labels, label_key
+from termsieve.counts.spellings import align_labels
 from termsieve.reading import ReadOptions, Source, limits, open_data
 from termsieve.reading.choosing import merges
 from termsieve.report.tables import escape_formula
 from termsieve.support.errors import InputError, counted, warn
+from termsieve.support.names import label_key
+from termsieve.text.inputs import with_fields
+from termsieve.workflows.audit import text_hashes
 from termsieve.workflows.rewriting import CannotRewriteError, Labels, packed, rewritten
 
 log = logging.getLogger("termsieve")
 
 _COMPARED = 200  # letters and digits of a text; a spreadsheet cuts a long cell short
+_NAMED = 10  # rows in a note
 
 
 class Correction(NamedTuple):
@@ -28,15 +33,16 @@ class Correction(NamedTuple):
 
     label: str
     text: str
+    rows: int | None  # that it stands for, if the list says
 
 
 def read_corrections(path: str) -> dict[int, Correction]:
-    """Read the columns `row`, `label` and, if it is there, `text`. Rows count from 1."""
+    """Read the columns `row`, `label` and, if they are there, `rows` and `text`."""
     request = ReadOptions(labelled=False, text=("1",), header=True)
     with open_data([path], request) as source:
         table = source.parts[0].table if source.parts else None
         columns: dict[str, list[str]] = {}
-        for name in "row", "label", "text":
+        for name in "row", "label", "rows", "text":
             own = [each for each in table.columns if each.lower() == name] if table else []
             if len(own) == 1 and source.keep_if_present(own[0]):
                 columns[name] = source.read().kept[own[0]].to_pylist()
@@ -45,19 +51,24 @@ def read_corrections(path: str) -> dict[int, Correction]:
     rows = columns.get("row", [])
     corrections: dict[int, Correction] = {}
     texts = columns.get("text", [""] * len(rows))
-    for row, label, text in zip(rows, columns.get("label", []), texts, strict=True):
+    counts = columns.get("rows", [""] * len(rows))
+    for row, label, text, count in zip(rows, columns.get("label", []), texts, counts, strict=True):
         if not (row.strip() or label.strip()):
             continue
-        # A spreadsheet may group the thousands.
-        if not re.fullmatch(r"[1-9]\d*|[1-9]\d{0,2}([,.'\s]\d{3})+", row.strip()):
-            raise InputError(
-                f"In {path}, {row!r} is not a row number; leave that column as it was."
-            )
-        number = int(re.sub(r"\D", "", row))
-        correction = Correction(label.strip(), text)
+        number = _whole_number(row, path, "row number")
+        stands_for = _whole_number(count, path, "number of rows") if count.strip() else None
+        correction = Correction(label.strip(), text, stands_for)
         if corrections.setdefault(number, correction).label != correction.label:
             raise InputError(f"{path} gives row {number:,} two different labels; keep one.")
     return corrections
+
+
+def _whole_number(cell: str, path: str, what: str) -> int:
+    # A spreadsheet may group the thousands, and pandas may add a point.
+    digits = cell.strip().removesuffix(".0")
+    if not re.fullmatch(r"[1-9]\d*|[1-9]\d{0,2}([,.'\s]\d{3})+", digits):
+        raise InputError(f"In {path}, {cell!r} is not a {what}; leave that column as it was.")
+    return int(re.sub(r"\D", "", digits))
 
 
 def corrected_copy(
@@ -86,7 +97,7 @@ def corrected_copy(
             f"The corrections cannot be written into this data, because {error}. Give "
             "--labels-only -o labels.jsonl, and then read the data with --label-file labels.jsonl."
         ) from error
-    log.info("Changed the label of %s.", counted(len(changes), "row"))
+    _report(changes, corrections)
     return data
 
 
@@ -117,7 +128,7 @@ def corrected_labels(files: Source, corrections: dict[int, Correction]) -> Itera
             yield line(None) * (row - done - 1) + line(cell)
             done = row
     yield line(None) * (sum(roles.table.size for roles in files.parts) - done)
-    log.info("Changed the label of %s.", counted(len(changes), "row"))
+    _report(changes, corrections)
 
 
 class _Change(NamedTuple):
@@ -149,7 +160,8 @@ def _changes(files: Source, corrections: dict[int, Correction]) -> dict[int, _Ch
         raise InputError(f"Row {max(absent):,} is corrected, but {fault}.")
     spelled = {escape_formula(label): label for label in known} | {x: x for x in sorted(known)}
     changes = {}
-    for row, (cell, _) in corrections.items():
+    for row, correction in corrections.items():
+        cell = correction.label
         typed = [part.strip() for part in (cell.split("|") if files.multilabel else [cell])]
         new: Labels = [spelled.get(x, x) for x in align_labels(filter(None, typed), spelled)]
         if (cell == "NULL" and cell not in known) or not (new or files.multilabel):
@@ -158,7 +170,54 @@ def _changes(files: Source, corrections: dict[int, Correction]) -> dict[int, _Ch
             changes[row] = _Change(old[row], new and list(dict.fromkeys(new)))
         for label in set(new or ()) - known:
             warn(f"The label {label!r} is new, and becomes a class; check its spelling.")
-    return changes
+    return _with_copies(files, changes, corrections)
+
+
+def _with_copies(
+    files: Source, changes: dict[int, _Change], corrections: dict[int, Correction]
+) -> dict[int, _Change]:
+    """Extend each change to the rows that its line stands for. A row with its own line keeps it."""
+    reached: dict[int, _Change] = {}
+    for rows in _alike_rows(files) if changes else ():
+        listed = [row for row in rows if row in corrections and corrections[row].rows != 1]
+        if not (changed := [row for row in listed if row in changes]):
+            continue
+        first = changed[0]
+        if (count := corrections[first].rows) not in (None, len(rows)):
+            raise InputError(
+                f"Row {first:,} stands for {count:,} rows in the corrections, but the data has "
+                f"{len(rows):,} with its text and label. Give the same DATA and options as for "
+                "the audit."
+            )
+        copies = [row for row in rows if row not in corrections]
+        if copies and any(changes.get(row) != changes[first] for row in listed):
+            raise InputError(
+                f"Rows {', '.join(map(str, listed))} have the same text and label but different "
+                f"corrections, so the label of row {copies[0]} is in doubt; correct them alike."
+            )
+        reached |= dict.fromkeys(copies, changes[first])
+    return changes | reached
+
+
+def _alike_rows(files: Source) -> Iterable[list[int]]:
+    """Group the rows by their text, fields and labels. Test rows are not like training rows."""
+    alike = defaultdict(list)
+    for batch in files.batches():
+        assert batch.labels is not None
+        texts = text_hashes(with_fields(batch.texts, batch.fields)).tolist()
+        labels = map(str, batch.labels.to_pylist())
+        sides = [False] * len(batch) if batch.is_test is None else batch.is_test.tolist()
+        for row, *key in zip(batch.rows.tolist(), texts, labels, sides, strict=True):
+            alike[tuple(key)].append(row)
+    return alike.values()
+
+
+def _report(changes: dict[int, _Change], corrections: dict[int, Correction]) -> None:
+    log.info("Changed the label of %s.", counted(len(changes), "row"))
+    if copies := sorted(changes.keys() - corrections.keys()):
+        rows = ", ".join(map(str, copies[:_NAMED])) + ("…" if copies[_NAMED:] else ".")
+        repeat = counted(len(copies), "row repeats", "rows repeat")
+        log.info("Of those, %s the text and old label of a listed row: %s", repeat, rows)
 
 
 def _checked(files: Source, request: ReadOptions, changes: dict[int, _Change], copy: Path) -> bytes:

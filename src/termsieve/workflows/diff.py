@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import msgspec
 import numpy as np
 
-from termsieve.counts.spellings import label_key
 from termsieve.counts.targets import Targets, encode_labelled
 from termsieve.model.decisions import by_text
 from termsieve.model.model import Model, as_model
@@ -17,6 +16,7 @@ from termsieve.report.changes import changes_text
 from termsieve.support.arrays import Array
 from termsieve.support.errors import InputError, check_name
 from termsieve.support.frames import as_frame
+from termsieve.support.names import label_key
 from termsieve.text.frames import frame_texts
 from termsieve.text.inputs import Texts, shown, with_fields
 from termsieve.text.settings import Field

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from termsieve.counts.spellings import align_labels
-from termsieve.counts.targets import encode_targets
+from termsieve.counts.targets import Targets, encode_targets
 from termsieve.querying.dialects import DIALECTS
 from termsieve.querying.learning import Goal, learn_query
 from termsieve.querying.result import Query, Retrieval
@@ -17,15 +17,16 @@ from termsieve.support.arrays import Array
 from termsieve.support.errors import InputError, check_name, counted, warn
 from termsieve.support.memory import MemoryBudget
 from termsieve.support.parallel import stage
-from termsieve.training.data import Dataset
+from termsieve.text.inputs import as_texts
+from termsieve.text.table import table_of
 from termsieve.training.defaults import FOLDS, SEED
+from termsieve.training.periods import why_not_in_time
 from termsieve.training.settings import make_settings
 from termsieve.training.trainer import TrainingData
-from termsieve.training.validation import Fold
 from termsieve.workflows.load import load_columns, load_files
 
 if TYPE_CHECKING:
-    from termsieve.reading import ReadOptions
+    from termsieve.reading import ReadOptions, Source
     from termsieve.workflows.files import Resources
 
 _LEAST_SAVING = 0.2  # of the rows; a query that leaves out fewer is hardly a filter
@@ -41,14 +42,15 @@ def query(
     max_clauses: int = 50,
     ban: Iterable[str] | None = None,
     groups: Any = None,
+    time: Any = None,
     seed: int = SEED,
 ) -> Query:
     """Learn a short Boolean search that finds one class, at the best precision for a recall.
 
     Parameters
     ----------
-    texts : iterable of str
-        The texts to learn from.
+    texts : iterable of str, or frame
+        The texts to learn from, as for `TermClassifier.fit`.
     labels : array-like
         Each text's label, or its list of labels.
     label : str or number
@@ -63,6 +65,8 @@ def query(
         Words to keep out of the query, with their prefixes and phrases.
     groups : array-like, optional
         Rows that share a value are held out together.
+    time : str, column of dates or False, optional
+        As for `TermClassifier.fit`. With dates, the recall must hold on later rows.
     seed : int, default=0
         The seed of the folds.
 
@@ -84,7 +88,9 @@ def query(
     refund
     """
     goal = make_goal(min_recall, to, max_clauses, ban, seed)
-    data = load_columns([texts, labels, None, groups], goal.settings, MemoryBudget.of(None))
+    table = table_of(texts, labels, (), time)
+    columns = [table.texts, labels, None, groups]
+    data = load_columns(columns, goal.settings, MemoryBudget.of(None), times=table.times)
     return _learned(data, label, goal)
 
 
@@ -111,13 +117,25 @@ def query_from_files(
     goal: Goal,
 ) -> Query:
     """Learn a query from the training rows of files, and score it on any test rows."""
-    with load_files(paths, read_options, goal.settings, resources) as (data, _):
+    with load_files(paths, read_options, goal.settings, resources) as (data, files):
         found = _learned(data, label, goal)
-    if isinstance(test := data.test, Fold):  # test rows that outgrow the memory are not scored
-        rows = test.dataset.take(test.split.test)
-        matches = found.matches(rows.texts.take(rows.rows).tolist())
-        found._test = Retrieval.of(matches, _of_class(rows, found.label), rows.targets.weights)
+        if data.test is not None:
+            found._test = _on_test_rows(found, files)
     return found
+
+
+def _on_test_rows(query: Query, files: "Source") -> Retrieval:
+    """Score a query a batch at a time, since the test rows may outgrow the memory."""
+    from termsieve.streaming.batches import LabelledBatch
+
+    found = []
+    wanted = []
+    for batch in files.batches():
+        if len(rows := LabelledBatch.of(batch).side(test=True)):
+            found.append(query.matches(as_texts(rows.texts).tolist()))
+            wanted.append(_of_class(rows.targets, query.label))
+    matches = np.concatenate(found)
+    return Retrieval.of(matches, np.concatenate(wanted), np.ones(len(matches)))
 
 
 def _learned(data: TrainingData, label: Any, goal: Goal) -> Query:
@@ -126,7 +144,7 @@ def _learned(data: TrainingData, label: Any, goal: Goal) -> Query:
     [known] = align_labels([label], classes)
     if known not in classes:
         check_name("class", str(label), list(map(str, classes)))
-    wanted = _of_class(dataset, known)
+    wanted = _of_class(dataset.targets, known)
     for rows, whose in (wanted, f"the class {known!r}"), (~wanted, "the other classes"):
         if (distinct := len(np.unique(dataset.groups[rows]))) < FOLDS:
             raise InputError(
@@ -137,8 +155,11 @@ def _learned(data: TrainingData, label: Any, goal: Goal) -> Query:
         corpus = engine_corpus(dataset.texts.take(dataset.rows), goal.dialect.split)
     targets = encode_targets(wanted, dataset.targets.weights)
     dataset = replace(dataset, corpus=corpus, targets=targets)
+    if reason := why_not_in_time(dataset):
+        warn(f"The dates are not used: {reason}.")
     terms, held_out = learn_query(dataset, goal)
-    if (share := np.average(held_out, weights=targets.weights)) > 1 - _LEAST_SAVING:
+    share = np.average(held_out.found, weights=targets.weights[held_out.rows])
+    if share > 1 - _LEAST_SAVING:
         warn(
             f"To reach this recall, the query finds {share:.0%} of all texts. Ask for a lower "
             "recall, or bring more texts of the class."
@@ -146,7 +167,6 @@ def _learned(data: TrainingData, label: Any, goal: Goal) -> Query:
     return Query(known, goal.dialect, terms, dataset, held_out)
 
 
-def _of_class(dataset: Dataset, label: Any) -> Array:
-    targets = dataset.targets
+def _of_class(targets: Targets, label: Any) -> Array:
     is_class = np.array([each == label for each in targets.classes.tolist()], float)
     return np.asarray(targets.membership @ is_class > 0)

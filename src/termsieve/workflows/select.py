@@ -22,6 +22,7 @@ from termsieve.text.frames import frame_columns
 from termsieve.text.inputs import as_texts
 from termsieve.text.languages.catalogue import known_languages
 from termsieve.text.settings import TEXT_OPTIONS
+from termsieve.text.table import table_of
 from termsieve.training.settings import training_cost
 from termsieve.training.trainer import TrainingData
 from termsieve.workflows.counts import sort_out, summed
@@ -148,7 +149,7 @@ def select(
                 f"{next(iter(asked), 'by')} is for the columns of a frame; give one frame that "
                 "holds the texts and the labels, and name its column of labels."
             )
-        return _from_columns(texts, labels, listing, by)
+        return _from_columns(table_of(texts, labels, (), False).texts, labels, listing, by)
 
 
 def select_from_files(

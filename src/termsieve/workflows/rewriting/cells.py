@@ -4,11 +4,11 @@ import json
 from collections import Counter
 from typing import Any, NamedTuple, TypeAlias
 
-from termsieve.counts.spellings import label_key
 from termsieve.reading.columns import Roles
 from termsieve.reading.names import as_share
 from termsieve.reading.shapes import LEVEL_SEPARATOR, LabelColumns, spelled_value
 from termsieve.reading.table import Log
+from termsieve.support.names import label_key
 
 Labels: TypeAlias = list[str] | None  # None is an unlabelled row
 Cell: TypeAlias = str | list[str] | None  # as the reader gives it; a format restores the type
