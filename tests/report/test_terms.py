@@ -7,6 +7,7 @@ import re
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib import font_manager
 from matplotlib.image import imread
@@ -208,3 +209,30 @@ def test_without_a_font_no_boxes_are_drawn(tmp_path, monkeypatch):
 def test_wrong_calls_are_refused(example, given, message):
     with pytest.raises(ts.InputError, match=message):
         ts.select(*example, **given)
+
+
+@pytest.mark.parametrize("method", [[], ["--method", "chi2"]], ids=["keywords", "chi2"])
+def test_a_shared_page_names_no_group_of_few_rows(cli, tmp_path, method):
+    rows = [("late parcel", "delivery"), ("parcel is late again", "delivery"), ("price", "billing")]
+    more = [*rows, *((f"my {word} parcel", "delivery") for word in ("lost", "wet", "torn"))]
+    lines = [(*row, "Ada Okonkwo") for row in rows] + [(*row, "Acme") for row in more]
+    pd.DataFrame(lines, columns=["text", "label", "customer"]).to_csv(tmp_path / "t.csv")
+    command = "select", tmp_path / "t.csv", "--text", "text", "--by", "customer", *method
+    assert "Okonkwo" in cli(*command)
+    page = tmp_path / "page.html"
+    printed = cli(*command, "--no-texts", "--report", page, "--figure", tmp_path / "chart.svg")
+    assert "Did not name 1 group" in printed.notes
+    for shown in printed, page.read_text("utf-8"), "".join(written_in(tmp_path / "chart.svg")):
+        assert "Acme" in shown
+        assert "Okonkwo" not in shown
+
+
+def test_groups_are_the_values_that_a_field_would_have(example):
+    spellings = ["Café", "Café", "cafe\u0301 ", "N/A", "NULL", "7", "7.0", "TRUE", "true"]
+    frame = pd.DataFrame({"text": example[0], "label": example[1]})
+    frame["shop"] = np.resize(spellings, len(frame))
+    for found in (
+        ts.select(frame, text="text", label="label", by="shop"),
+        ts.select(*example, by=frame["shop"].tolist()),
+    ):
+        assert {row["group"] for row in found.rows} == {"Café", "7", "true"}

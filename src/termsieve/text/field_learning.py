@@ -28,12 +28,13 @@ def learn_fields(texts: Texts, earlier: Sequence[Field] = ()) -> tuple[Field, ..
     A field of `earlier`, such as an older model's, keeps its kind, its bins and its spellings.
     """
     known = {field.name: field for field in earlier}
-    fields = tuple(_learned(*named, known.get(named[0])) for named in fields_of(texts).items())
+    fields = tuple(learn_field(*named, known.get(named[0])) for named in fields_of(texts).items())
     check_fields(fields)
     return fields
 
 
-def _learned(name: str, column: ArrowArray, earlier: Field | None) -> Field:
+def learn_field(name: str, column: ArrowArray, earlier: Field | None = None) -> Field:
+    """`learn_fields` for one column."""
     if earlier and earlier.kind == "number":
         return earlier
     if earlier or not holds_numbers(column):

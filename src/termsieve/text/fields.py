@@ -160,19 +160,26 @@ def with_field_tokens(tokens: TokenIds, numbers: Array) -> TokenIds:
     return TokenIds(merged, tokens.offsets + width * np.arange(len(tokens.offsets)))
 
 
+def category_names(field: Field, column: ArrowArray) -> tuple[list[str], Array]:
+    """Return a column's values as the field spells them, or "" if missing, and each row's place."""
+    from termsieve.text.field_columns import distinct_strings
+
+    strings, codes = distinct_strings(field.name, column)
+    spellings = _spellings(field)
+    return [spellings.get(key, key) for key in map(category_key, strings)], codes
+
+
 def _word(field: Field, rest: str) -> str:
     return f"{BREAK}{tidied(field.name)}{BREAK}{rest}"
 
 
 def _values(field: Field, column: ArrowArray) -> tuple[list[str], Array]:
     """The terms that a column has, without the field's name, and each row's place among them."""
-    from termsieve.text.field_columns import distinct_strings, numbers_in
+    from termsieve.text.field_columns import numbers_in
 
     if field.kind == "category":
-        strings, codes = distinct_strings(field.name, column)
-        spellings = _spellings(field)
-        keys = map(category_key, strings)
-        return [f"={spellings.get(key, key)}" if key else _MISSING for key in keys], codes
+        names, codes = category_names(field, column)
+        return [f"={name}" if name else _MISSING for name in names], codes
     numbers = numbers_in(field.name, column)
     if field.edges:
         places = np.searchsorted(field.edges, numbers, "right") + np.isnan(numbers)

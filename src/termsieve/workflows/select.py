@@ -23,6 +23,7 @@ from termsieve.text.inputs import as_texts
 from termsieve.text.languages.catalogue import known_languages
 from termsieve.text.settings import TEXT_OPTIONS
 from termsieve.text.table import table_of
+from termsieve.training.privacy import FEWEST_ROWS
 from termsieve.training.settings import training_cost
 from termsieve.training.trainer import TrainingData
 from termsieve.workflows.counts import sort_out, summed
@@ -292,10 +293,19 @@ def _term_list(
         settings["keywords"] = {
             n: options[n] for n in options if n in (*TEXT_OPTIONS, "ngram_range")
         }
+    small_groups = [
+        group for group, own in found.items() if by and own.texts + (own.copies or 0) < FEWEST_ROWS
+    ]
+    shareable = [
+        in_group(row, group)
+        for group, own in found.items()
+        for row in own.shareable
+        if not (group in small_groups and row["repeats_name"])
+    ]
     return term_list(
         Findings(
             rows=rows,
-            shareable=[in_group(r, group) for group, own in found.items() for r in own.shareable],
+            shareable=shareable,
             classes=[
                 each | {"group": group}
                 for group, own in found.items()
@@ -307,6 +317,7 @@ def _term_list(
             notes=all_notes,
             are_keywords=listing.keywords,
             by=by,
+            small_groups=small_groups,
             settings=settings | reading_settings(read_options),
         )
     )

@@ -1,6 +1,5 @@
 """The rows that `select` counts: which they are, their groups, and their copies."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
@@ -12,12 +11,14 @@ import pyarrow as pa
 
 from termsieve.reading import Source
 from termsieve.streaming.batches import soft_labels_of
-from termsieve.support.arrays import Array, is_missing
+from termsieve.support.arrays import Array
+from termsieve.support.cells import categories, cells_of
 from termsieve.support.errors import InputError, counted
 from termsieve.support.memory import MemoryBudget, MemoryCost
 from termsieve.support.parallel import parallel_map
 from termsieve.text.cleaning import has_markup
-from termsieve.text.field_learning import learn_fields
+from termsieve.text.field_learning import learn_field, learn_fields
+from termsieve.text.fields import category_names
 from termsieve.text.inputs import Texts, with_fields
 from termsieve.text.settings import Preparation
 from termsieve.training.data import Dataset, read_dataset
@@ -68,7 +69,7 @@ def read_rows(
         raise InputError("Every row is marked for testing; give --no-split to use them all.")
     labels = soft_labels_of(batch) or batch.labels
     dataset = read_dataset(texts, labels, preparation, sample_weight=weights, groups=batch.groups)
-    groups = next((group_names(column.to_pylist()) for column in batch.kept.values()), None)
+    groups = next((group_names(column) for column in batch.kept.values()), None)
     test_rows = 0 if batch.is_test is None else int(batch.is_test.sum())
     return Rows(replace(dataset, file_rows=batch.rows), groups, test_rows)
 
@@ -82,10 +83,10 @@ def without_markup(preparation: Preparation, texts: Texts) -> Preparation:
 
 
 def group_names(values: Any) -> Array:
-    """Return a column's values as names. Spellings that differ in case or spaces are one name."""
-    names = ["" if is_missing(value) else " ".join(str(value).split()) for value in values]
-    spellings = {name.casefold(): name for name, _ in reversed(Counter(names).most_common())}
-    return np.array([spellings[name.casefold()] for name in names], object)
+    """Return a column's values as a field would name its categories, and "" where missing."""
+    column = categories(cells_of(values, "by"))
+    names, codes = category_names(learn_field("by", column), column)
+    return np.asarray(np.array(names, object)[codes])
 
 
 def split_by_group(rows: Rows) -> tuple[dict[str, Dataset], list[str]]:

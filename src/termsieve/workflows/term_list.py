@@ -32,6 +32,7 @@ class Findings:
     notes: list[str]
     are_keywords: bool  # or else a method's terms
     by: str | None
+    small_groups: list[str]  # of so few rows that their names may be somebody's details
     settings: Row
 
 
@@ -158,14 +159,25 @@ class TermList:
         Returns
         -------
         TermList
-            A list that quotes no text. A note counts the terms that it lacks.
+            A list that quotes no text, and names no group of very few rows. Notes count what it
+            lacks.
         """
         found = self._findings
         notes = list(found.notes)
         if hidden := len(found.rows) - len(found.shareable):
             terms = counted(hidden, "term")
             notes.append(f"Left out {terms} of too few texts, which may be somebody's details.")
-        return term_list(replace(found, rows=found.shareable, notes=notes))
+        aliases = {name: f"(unnamed {n})" for n, name in enumerate(found.small_groups, 1)}
+        if aliases:
+            groups = counted(len(aliases), "group")
+            notes.append(f"Did not name {groups} of too few rows, which may be somebody's details.")
+
+        def unnamed(row: Row) -> Row:
+            return row | {"group": aliases[row["group"]]} if row.get("group") in aliases else row
+
+        rows = list(map(unnamed, found.shareable))
+        classes = list(map(unnamed, found.classes))
+        return term_list(replace(found, rows=rows, classes=classes, notes=notes))
 
     def save_figure(self, path: str | os.PathLike[str], title: str | None = None) -> None:
         """Draw the first terms of each class on a 16:9 slide.
