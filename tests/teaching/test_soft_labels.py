@@ -70,3 +70,14 @@ def test_numbers_that_are_no_probabilities_are_refused():
         ts.TermClassifier().fit(TEXTS, MATRIX * 3)
     with pytest.raises(InputError, match="continuous"):
         ts.TermClassifier().fit(TEXTS, MATRIX[:, 0] * 3)
+
+
+@pytest.mark.parametrize(
+    ("labels", "tie"),
+    [(DICTS, {"cold": 0.4, "mild": 0.4, "warm": 0.2}), (MATRIX[:, 0].tolist(), 0.5)],
+    ids=["dicts", "shares"],
+)
+def test_a_tie_belongs_to_no_class(labels, tie):
+    with pytest.warns(ts.TermsieveWarning, match="Skipped 9 rows"):
+        model = ts.TermClassifier().fit([*TEXTS, *["fog"] * 9], [*labels, *[tie] * 9])
+    assert model.model_.to_bytes() == ts.TermClassifier().fit(TEXTS, labels).model_.to_bytes()

@@ -218,6 +218,15 @@ def test_descriptions_count_beside_labels_and_are_never_scored():
     assert model.estimate_.rows == model.model_.contents.about.rows == 40
 
 
+def test_a_description_finds_its_class_however_that_is_spelled(cli, tmp_path):
+    labels = ["Café" if label == "town" else label for label in FEW[1]]
+    model = ts.TermClassifier(teacher=Thesaurus(), describe={"cafe\u0301 ": DESCRIBED["town"]})
+    assert model.fit(FEW[0], labels).classes_.tolist() == sorted(set(labels))
+    pd.DataFrame({"text": FEW[0], "kind": labels}).to_csv(tmp_path / "t.csv", index=False)
+    options = "--teacher", "self", "--describe", "cafe\u0301=a place", "--format", "json"
+    assert json.loads(cli("train", tmp_path / "t.csv", *options))["estimate"]["rows"] == len(labels)
+
+
 @pytest.mark.parametrize(
     "column", [{}, {"label": ""}, {"channel": ["web", "mail"] * 450}], ids=list
 )

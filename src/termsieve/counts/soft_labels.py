@@ -10,6 +10,7 @@ from termsieve.support.errors import InputError
 from termsieve.text.frames import frame_columns
 
 _ROUNDING = 0.02  # how far a row's sum may be from 1 with exclusive classes
+_TIE = 1e-9
 
 
 class SoftLabels(NamedTuple):
@@ -78,4 +79,6 @@ def _checked(names: list[Any], values: Array) -> SoftLabels:
     sums = values.sum(axis=1)
     multilabel = bool((np.abs(sums[sums > 0] - 1) > _ROUNDING).any())
     values[is_blank if multilabel else sums == 0] = np.nan
+    if not multilabel:  # a tie has no likeliest class
+        values[(values >= values.max(axis=1, keepdims=True) - _TIE).sum(axis=1) > 1] = np.nan
     return SoftLabels(classes[order], values, multilabel)

@@ -133,7 +133,7 @@ def encode_labelled(labels: Any, sample_weight: Any = None) -> tuple[Targets, Ar
 
 
 def encode_soft(labels: SoftLabels, sample_weight: Any = None) -> tuple[Targets, Array]:
-    """`encode_labelled` for soft labels. Of equally likely classes, a row gets the last."""
+    """`encode_labelled` for soft labels. Only a teacher's can tie, and then the last class wins."""
     classes, values, multilabel = labels
     labelled = ~np.isnan(values[:, 0])
     values, weights = values[labelled], _weights(sample_weight, len(labelled))[labelled]

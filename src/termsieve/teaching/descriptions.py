@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from termsieve.counts.spellings import align_labels
 from termsieve.counts.targets import Targets, encode_targets
 from termsieve.model.contents import Metadata
 from termsieve.model.linear import link
@@ -100,13 +101,8 @@ def guessed_scores(vectors: Array, smoothed: Array, described: Array, targets: T
 
 
 def _as_labelled(described: Mapping[Any, str], classes: list[Any]) -> dict[Any, str]:
-    """Name the described classes as the labels do, whatever their type and letter case."""
-    known = {str(label).casefold(): label for label in classes}
-    known |= {str(label): label for label in classes}
-    named = {
-        known.get(str(label), known.get(str(label).casefold(), label)): text
-        for label, text in described.items()
-    }
+    """Name the described classes as the labels do, whatever their type and spelling."""
+    named = dict(zip(align_labels(described, classes), described.values(), strict=True))
     return dict(sorted(named.items(), key=str))
 
 

@@ -14,6 +14,7 @@ from termsieve.model.contents import Metadata
 from termsieve.support.arrays import is_dask
 from termsieve.support.errors import InputError, counted, warn
 from termsieve.support.memory import MemoryBudget
+from termsieve.support.names import label_key
 from termsieve.text.inputs import as_texts, fields_of, with_fields
 from termsieve.training.prefer import with_old_targets
 from termsieve.training.settings import TrainSettings
@@ -105,7 +106,7 @@ def files_have_labels(
     asked = read_options.label_columns
     if read_options.label_file or "-" in paths:
         return bool(read_options.label_file or asked)
-    classes = {str(label).casefold() for label in described}
+    classes = {label_key(str(label)) for label in described}
     with open_data(paths, replace(_without_labels(read_options), keep=asked)) as files:
         # The column `prediction`, which `suggest` writes, holds no labels.
         used = {*files.text_columns, *files.field_names, "prediction"}
@@ -114,7 +115,7 @@ def files_have_labels(
             is_label = asked or name_rank(name, LABEL_NAMES) == 0
             for batch in files.batches() if files.keep_if_present(name) else ():
                 cells = batch.kept[name].unique().drop_null().to_pylist()
-                values = {cell.strip().casefold() for cell in cells} - {""}
+                values = set(map(label_key, cells)) - {""}
                 if values & classes or (values and is_label):
                     return True
     return False
