@@ -19,11 +19,7 @@ EXAMPLE = {"EX01"}
 # Users get these from a call and never construct them, so they list attributes, not parameters.
 RESULTS = {"Comparison", "Estimate", "Model", "Query", "Reproduction", "TermList"}
 
-PENDING = {"Model", "TermClassifier", "audit", "diff", "evaluate", "suggest"}
-each_name = pytest.mark.parametrize(
-    "name",
-    [pytest.param(n, marks=[pytest.mark.xfail] if n in PENDING else []) for n in ts.__all__],
-)
+each_name = pytest.mark.parametrize("name", ts.__all__)
 
 
 def members(public):

@@ -65,14 +65,21 @@ class TermClassifier(ClassifierMixin, TextEstimator):
         "auto" keeps the probabilities true to the training data. With logistic and svm, `predict`
         may then favour small classes. The other choices are as in scikit-learn.
     tolerance : float, optional
-        Keep the fewest terms whose validated macro-F1 is within this of the best size's.
+        Keep the smallest size tried whose validated macro-F1 is at most this far below the best
+        one's. This replaces the rule of ``k="auto"``.
     max_size : int or str, optional
         Keep fewer terms if the saved model would be larger than this, such as "20kB".
     whole_words : bool, default=False
         Keep `sieve` from word parts, phrases and symbols. Other methods use none of them anyway.
-    ngram_range, min_df, max_df
-        As for `TermVectorizer`. By default `sieve` has two-word phrases and other methods none.
-        Unless `min_df` is given, `sieve` takes no term that only one text has.
+    ngram_range : (int, int), optional
+        The fewest and the most words in a term. By default `sieve` has two-word phrases, and other
+        methods none.
+    min_df : int or float, optional
+        The fewest texts that must have a term, as a number or a share. `sieve` also needs two
+        texts, and five rows for what looks like a name or number. Only ``min_df=1`` lifts that
+        rule; see docs/training.md.
+    max_df : int or float, default=1.0
+        The most texts that may have a term, as a number or a share.
     ban, force : list of str, optional
         Words, phrases or parts such as "acme*" to keep out of the model, or to put in it. A banned
         word takes its parts and phrases with it. Forced terms count towards k.
@@ -97,9 +104,22 @@ class TermClassifier(ClassifierMixin, TextEstimator):
         Texts that belong to no class. The model learns to answer None for such texts.
     options, classifier_options : dict, optional
         Settings of the method and of the classifier.
-    preset, language, stemmer, stop_words, lowercase, digits, emoji, symbols, strip_markup, \
-strip_mail, split_identifiers
-        How texts are prepared; see docs/languages.md.
+    preset : {"np0", "np1", "np2", "np3"}, optional
+        A published way to prepare texts. The options below override it; see docs/languages.md.
+    language : str, optional
+        An ISO 639 code or an English name. It turns on the language's spelling rules and stemmer.
+    stemmer : str, default="auto"
+        "none", "snowball", "porter", "lemma", "light10" or "amharic". "auto" is the language's.
+    stop_words : bool, str or list of str, optional
+        Words to remove: True for the language's list, a language's name, or your own.
+    lowercase, digits, emoji : bool, optional
+        Ignore letter case, keep digits, and keep emoji. All are on by default.
+    symbols : bool, optional
+        Keep each punctuation mark as a word. By default, only for `sieve`.
+    strip_markup, strip_mail : bool, optional
+        Remove HTML tags; and mail headers and quoted replies. Both are off by default.
+    split_identifiers : bool, optional
+        Split camelCase and snake_case. By default, `sieve` does where such words are common.
     random_state : int, RandomState or None, default=0
         Seeds the validation splits and the randomised methods.
     n_jobs : int, optional
@@ -114,15 +134,19 @@ strip_mail, split_identifiers
         What `save` writes and `termsieve.load` gives back.
     classes_ : ndarray
         The labels, sorted; or the column names of a 0/1 frame of labels, in its order.
-    feature_names_in_, n_features_in_
-        The names and the number of the text columns, if X was a frame.
+    feature_names_in_ : ndarray
+        The names of the columns, if X was a frame.
+    n_features_in_ : int
+        The number of those columns.
     terms_ : list of str
         The kept terms, best first.
     term_examples_ : dict
         For each word part or stem, the commonest words that it matched. They are not saved.
     estimate_ : Estimate
         What `termsieve train` prints: `accuracy`, `macro_f1`, their intervals and more, on held-out
-        rows. It is computed when it is first read, so read it before you pickle the classifier.
+        rows or, from `fit_files`, on any test rows. If `fit` did not need to validate, the first
+        reading does, so read it before you pickle the classifier. That never changes the model.
+        With too few texts to hold any out, there is no such attribute.
     operating_point_ : dict or None
         The thresholds that were chosen, and the held-out scores without and with them.
     teaching_ : Teaching or None
@@ -132,8 +156,9 @@ strip_mail, split_identifiers
 
     Examples
     --------
+    >>> import termsieve as ts
     >>> texts = ["win a prize", "prize inside", "lunch at one", "late lunch"]
-    >>> model = TermClassifier(k=2).fit(texts, ["spam", "spam", "ham", "ham"])
+    >>> model = ts.TermClassifier(k=2).fit(texts, ["spam", "spam", "ham", "ham"])
     >>> sorted(model.terms_), model.predict(["your prize"]).tolist()
     (['lunch', 'prize'], ['spam'])
     """
@@ -222,7 +247,20 @@ strip_mail, split_identifiers
 
     @classmethod
     def from_recipe(cls, name: str, **overrides: Any) -> Self:
-        """A paper's choices: "mrf", "itemsets", "dfga", "omp" or "ega". Any parameter overrides."""
+        """Make a classifier with a paper's choices.
+
+        Parameters
+        ----------
+        name : {"mrf", "itemsets", "dfga", "omp", "ega"}
+            The paper; see docs/recipes.md.
+        **overrides : dict
+            Parameters that replace its choices.
+
+        Returns
+        -------
+        TermClassifier
+            The classifier, not yet fitted.
+        """
         return cls(**with_recipe(name, overrides))
 
     def fit(
@@ -361,7 +399,15 @@ strip_mail, split_identifiers
         return result.estimate
 
     def save_report(self, path: str | os.PathLike[str], quote_texts: bool = True) -> None:
-        """Write the report of `termsieve train --report`. By default it quotes misjudged texts."""
+        """Write the report of `termsieve train --report`.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The HTML file to write.
+        quote_texts : bool, default=True
+            If False, leave out the misjudged texts, and terms that may be somebody's details.
+        """
         from termsieve.workflows.train_report import save_report
 
         check_is_fitted(self)
@@ -413,7 +459,19 @@ strip_mail, split_identifiers
         self._indicator = None
 
     def predict(self, X: Iterable[str]) -> Any:
-        """Labels in the form that `fit` got them. A Dask column gives one, with the same parts."""
+        """Predict the label of each text.
+
+        Parameters
+        ----------
+        X : column of texts or frame
+            The texts, or a frame with the columns used in training.
+
+        Returns
+        -------
+        ndarray, list of lists or matrix
+            Labels in the form that `fit` got them, and None where the model gives no answer. A
+            Dask column gives one, with the same parts.
+        """
         texts = self._texts(X)
         if is_dask(texts):
             return texts.map_partitions(_predicted, self.model_, meta=("prediction", object))
@@ -425,24 +483,71 @@ strip_mail, split_identifiers
         return given.toarray() if self._indicator is np.ndarray else self._indicator(given)
 
     def predict_proba(self, X: Iterable[str]) -> Array:
-        """Texts × classes, in the order of `classes_`."""
+        """Give the probability of each class.
+
+        Parameters
+        ----------
+        X : column of texts or frame
+            The texts, or a frame with the columns used in training.
+
+        Returns
+        -------
+        ndarray of shape (n_texts, n_classes)
+            The probabilities, in the order of `classes_`.
+        """
         return self._by_class(Model.predict_proba, X, 0.0)
 
     def predict_log_proba(self, X: Iterable[str]) -> Array:
-        """The natural logarithms of `predict_proba`."""
+        """Give the natural logarithms of `predict_proba`.
+
+        Parameters
+        ----------
+        X : column of texts or frame
+            The texts, or a frame with the columns used in training.
+
+        Returns
+        -------
+        ndarray of shape (n_texts, n_classes)
+            The logarithms, in the order of `classes_`.
+        """
         return self._by_class(log_probabilities, X, -np.inf)
 
     def decision_function(self, X: Iterable[str]) -> Array:
-        """Texts × classes: scores on the scale of log odds, of which the highest wins.
+        """Give scores on the scale of log odds, of which the highest wins.
 
         With two classes there is one score per text, and above zero means `classes_[1]`. With
         several labels per text, a score above zero has passed its label's threshold. Abstaining,
         and thresholds among more than two exclusive classes, apply only in `predict`.
+
+        Parameters
+        ----------
+        X : column of texts or frame
+            The texts, or a frame with the columns used in training.
+
+        Returns
+        -------
+        ndarray of shape (n_texts, n_classes) or (n_texts,)
+            The scores, in the order of `classes_`.
         """
         return self._by_class(decision_scores, X, LOWEST_SCORE)
 
     def score(self, X: Iterable[str], y: Any, sample_weight: Any = None) -> float:
-        """Accuracy on the rows that have a label. With several labels, all must be right."""
+        """Measure the accuracy on the rows that have a label.
+
+        Parameters
+        ----------
+        X : column of texts or frame
+            The texts, or a frame with the columns used in training.
+        y : array-like
+            The true labels, as for `fit`.
+        sample_weight : array-like of shape (n_texts,), optional
+            How much each row counts.
+
+        Returns
+        -------
+        float
+            The share of right answers. With several labels per text, all must be right.
+        """
         texts = as_texts(self._texts(X))
         if soft := soft_labels(y):
             y = soft
@@ -490,12 +595,31 @@ strip_mail, split_identifiers
         return values
 
     def explain(self, text: str, label: Any = None) -> Explanation:
-        """The terms behind the label chosen for one text, or behind the label given."""
+        """Show the terms behind the label of one text.
+
+        Parameters
+        ----------
+        text : str or dict
+            The text or, for a model with fields, its row.
+        label : str or number, optional
+            The class to explain. By default, the one that the model chooses.
+
+        Returns
+        -------
+        Explanation
+            The label, its probability, and each term's contribution and positions.
+        """
         check_is_fitted(self)
         return self.model_.explain(text, label)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model as JSON, for `termsieve.load` and the command line."""
+        """Write the model as JSON, for `termsieve.load` and the command line.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file to write.
+        """
         check_is_fitted(self)
         self.model_.save(path)
 

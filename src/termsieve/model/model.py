@@ -60,9 +60,8 @@ class Model:
     Examples
     --------
     >>> import termsieve as ts
-    >>> texts = ["refund my order", "a refund please", "great work", "great, thanks"]
-    >>> labels = ["returns", "returns", "praise", "praise"]
-    >>> model = ts.TermClassifier(2).fit(texts, labels).model_
+    >>> texts = [f"{word} number {n}" for n in range(20) for word in ("refund", "thanks")]
+    >>> model = ts.TermClassifier(2).fit(texts, ["returns", "praise"] * 20).model_
     >>> model.predict(["Where is my refund?"]).tolist()
     ['returns']
     >>> model.explain("Where is my refund?").highlighted(colour=False)
