@@ -59,6 +59,15 @@ def test_presets(preset, expected):
     assert set(vectorizer.get_feature_names_out()) == set(expected.split())
 
 
+def test_the_presets_give_the_manuals_counts_for_the_papers_sentence():
+    sentence = (
+        "Answer: an especial witness-one who is supposed to be a personal witness. That means to "
+        "be a true apostle, one must have Christ appear to them."
+    )
+    sizes = [TermVectorizer(preset=f"np{n}").fit_transform([sentence]).shape[1] for n in range(4)]
+    assert sizes == [25, 15, 21, 11]
+
+
 def test_a_choice_overrides_the_preset():
     assert prepare(preset="np1", stop_words=False, symbols=np.False_) == Preparation(
         tokenizer_version=2
