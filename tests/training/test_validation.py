@@ -8,7 +8,7 @@ from sklearn import metrics
 
 import termsieve as ts
 from termsieve.counts.targets import encode_targets
-from termsieve.model.model import Decisions
+from termsieve.model.decisions import Decisions
 from termsieve.model.scoring import Matches
 from termsieve.training.data import read_dataset
 from termsieve.training.settings import make_settings

@@ -129,7 +129,7 @@ def suggest(
     from termsieve.workflows.suggest import Suggestion, suggest_from_files
 
     read_options = options.take_read_options(given, labelled=False)
-    found = suggest_from_files(load(model), data, read_options, n)
+    found = list(suggest_from_files(load(model), data, read_options, n))
     if out.form == "table":
         found = [each._replace(text=_shortened(each.text)) for each in found]
     out.rows(Suggestion._fields, [list(found)])

@@ -28,7 +28,7 @@ from termsieve.comparison.significance import TESTS, SignificanceTester
 from termsieve.comparison.splits import LabelledTexts, SplitDataset, SplitScheme
 from termsieve.counts.targets import is_indicator
 from termsieve.streaming.cluster import Cluster, connected
-from termsieve.support.arrays import Array
+from termsieve.support.arrays import Array, python_values
 from termsieve.support.errors import InputError, check_name, counted, one_convergence_warning, warn
 from termsieve.support.parallel import thread_count, thread_limit
 from termsieve.text.frames import frame_columns
@@ -404,7 +404,7 @@ def _is_mask(test: Any) -> bool:
 def _values(column: Any) -> list[Any]:
     if column is None or isinstance(column, str):
         raise InputError(f"Give a label for each text, not {column!r}.")
-    return list(column.to_pylist() if hasattr(column, "to_pylist") else column)
+    return python_values(column)
 
 
 def _parts(name: object, corpus: Any) -> dict[str, Any]:

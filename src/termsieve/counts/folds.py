@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from termsieve.counts.targets import Targets
-from termsieve.support.arrays import Array, is_missing
+from termsieve.support.arrays import Array, is_missing, python_values
 from termsieve.support.compiled import kernel
 from termsieve.support.errors import InputError
 
@@ -72,7 +72,7 @@ def group_values(groups: Any, rows: int) -> list[Any]:
     """Return each row's group as a Python value, or None where it is missing or blank."""
     if len(getattr(groups, "shape", ())) > 1:
         raise InputError(f"groups has shape {groups.shape}; give one value for each row.")
-    values = groups.to_pylist() if hasattr(groups, "to_pylist") else list(groups)
+    values = python_values(groups)
     if len(values) != rows:
         raise InputError(f"There are {rows} rows but {len(values)} groups.")
     return [None if is_missing(v) or (isinstance(v, str) and not v.strip()) else v for v in values]

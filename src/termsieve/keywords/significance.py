@@ -7,9 +7,8 @@ import numpy as np
 from scipy.special import gammaln
 
 from termsieve.counts.targets import Targets
-from termsieve.scores.counts import ratio
 from termsieve.scores.formulas import information
-from termsieve.support.arrays import Array
+from termsieve.support.arrays import Array, ratio
 from termsieve.text.corpus import Corpus
 
 LEVEL = 0.05

@@ -10,8 +10,7 @@ import numpy as np
 
 from termsieve.model import file
 from termsieve.model.contents import ModelData, StoredEstimate
-from termsieve.model.decisions import THRESHOLDS, Coverage, likeliest
-from termsieve.model.decisions import Decisions as Decisions
+from termsieve.model.decisions import THRESHOLDS, Coverage, Decisions, likeliest
 from termsieve.model.drift import Traffic, unlike_training
 from termsieve.model.examples import NOTICE
 from termsieve.model.explanation import Explanation
@@ -100,7 +99,7 @@ class Model:
         """The terms, best first."""
         return self.contents.vocabulary.names()
 
-    def predict(self, texts: Iterable[str], min_confidence: float | None = None) -> Any:
+    def predict(self, texts: Iterable[str] | Texts, min_confidence: float | None = None) -> Any:
         """Predict the label of each text.
 
         Parameters
@@ -159,7 +158,7 @@ class Model:
         """
         return unlike_training(self.contents, Traffic.of(*decide_with_probabilities(self, texts)))
 
-    def predict_proba(self, texts: Iterable[str]) -> Array:
+    def predict_proba(self, texts: Iterable[str] | Texts) -> Array:
         """Estimate the probability of each class.
 
         Parameters

@@ -11,7 +11,7 @@ import scipy.sparse as sp
 from termsieve.counts.spellings import align_labels
 from termsieve.counts.targets import Targets
 from termsieve.model.decisions import Coverage, Decisions, check_confidence
-from termsieve.support.arrays import Array, Matrix
+from termsieve.support.arrays import Array, Matrix, ratio
 from termsieve.support.errors import InputError
 
 _CONFIDENCE_STEPS = 2**24
@@ -19,7 +19,7 @@ _CONFIDENCE_STEPS = 2**24
 
 def f1_score(correct: Any, predicted: Any, actual: Any) -> Array:
     """Return F1 from the numbers of correct, predicted and actual labels; zero without any."""
-    return _ratio(2 * correct, predicted + actual)
+    return ratio(2 * correct, predicted + actual)
 
 
 def wilson_interval(rate: Any, rows: Any, z: float = 1.959964) -> tuple[Any, Any]:
@@ -90,11 +90,11 @@ class ConfusionCounts:
 
     @property
     def precision(self) -> Array:
-        return _ratio(self.correct, self.predicted)
+        return ratio(self.correct, self.predicted)
 
     @property
     def recall(self) -> Array:
-        return _ratio(self.correct, self.actual)
+        return ratio(self.correct, self.actual)
 
     @property
     def f1(self) -> Array:
@@ -292,7 +292,3 @@ def _macro_f1(correct: Array, predicted: Array, actual: Array) -> float:
     """Average F1 over the classes that some row has or was given."""
     in_play = np.count_nonzero(actual + predicted)
     return float(f1_score(correct, predicted, actual).sum() / max(in_play, 1))
-
-
-def _ratio(top: Any, bottom: Any) -> Array:
-    return np.asarray(top / np.where(bottom > 0, bottom, 1))

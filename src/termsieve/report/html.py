@@ -75,7 +75,8 @@ def _environment() -> Environment:
         "score": _score,
         "signed": lambda value: f"{round(value, 3) + 0.0:+.3f}".replace("-", "−"),
         "whole": lambda value: "–" if value is None else f"{value:,.0f}",
-        "percent": _percent,
+        "percent": tables.percent,
+        "css_percent": "{:.1%}".format,
         "file_size": lambda size: f"{size / 1e3:.1f} kB" if size < 1e6 else f"{size / 1e6:.1f} MB",
         "counted": counted,
         "p": tables.p_text,
@@ -87,7 +88,7 @@ def _environment() -> Environment:
     }
     environment.globals |= {
         "score": _score,
-        "percent": _percent,
+        "percent": tables.percent,
         "MEASURES": tables.MEASURES,
         "cost_rows": cost_rows,
         "name_of_test": tables.name_of_test,
@@ -105,10 +106,6 @@ def _environment() -> Environment:
 
 def _score(value: float | None) -> str:
     return "–" if value is None else f"{value:.3f}"
-
-
-def _percent(value: float | None) -> str:
-    return "–" if value is None else f"{value:.1%}"
 
 
 def _chart(

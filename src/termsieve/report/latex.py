@@ -140,4 +140,4 @@ def latex(text: str) -> str:
 
 def _code_points(text: str) -> str:
     points = " ".join(f"{ord(character):04X}" for character in text[:3])
-    return f"U+{points}{'...' * (len(text) > 3)}"
+    return f"U+{points}..." if len(text) > 3 else f"U+{points}"

@@ -151,3 +151,10 @@ def _csv_cell(value: Any) -> str:
 def one_line(text: str) -> str:
     """Replace control characters and runs of white space with single spaces."""
     return " ".join(_UNPRINTABLE.sub(" ", text).split())
+
+
+def percent(rate: float | None) -> str:
+    """Format a rate, so that what is rare does not look absent."""
+    if rate is None:
+        return "–"
+    return "<0.1%" if 0 < rate < 0.0005 else f"{rate:.1%}"

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import Any, NamedTuple
 
-from termsieve.report.tables import Row, aligned, printable, wrapped
+from termsieve.report.tables import Row, aligned, percent, printable, wrapped
 from termsieve.support.errors import counted
 
 Data = dict[str, Any]
@@ -98,11 +98,6 @@ def panels_text(panels: list[Panel]) -> str:
         title = f"{printable(panel.title)} ({counted(panel.texts, 'text')})\n"
         blocks.append(title + (heading + own if own else "  No term marks this class.\n"))
     return "\n".join(blocks) + _marks_explained(rows)
-
-
-def percent(rate: float) -> str:
-    """Format a rate, so that a rare term does not look absent."""
-    return "<0.1%" if 0 < rate < 0.0005 else f"{rate:.1%}"
 
 
 def both_rates(row: Data) -> str:

@@ -7,16 +7,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from termsieve.counts.table import ROUNDING, CountTable, Sums
-from termsieve.support.arrays import Array
+from termsieve.support.arrays import Array, ratio
 
 Formula: TypeAlias = Callable[..., Any]  # of a Contingency, and of the filter's own options
-
-
-def ratio(top: Any, bottom: Any) -> Array:
-    """Return top / bottom, or 0 where bottom is 0."""
-    if np.all(bottom):
-        return np.asarray(top / bottom)
-    return np.asarray(top / np.where(bottom, bottom, np.inf))
 
 
 class Contingency:

@@ -6,8 +6,8 @@
 import numpy as np
 
 from termsieve.counts.table import ROUNDING
-from termsieve.scores.counts import Contingency, ratio
-from termsieve.support.arrays import Array
+from termsieve.scores.counts import Contingency
+from termsieve.support.arrays import Array, ratio
 
 
 def df(t: Contingency) -> Array:

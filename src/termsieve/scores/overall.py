@@ -4,9 +4,8 @@ import numpy as np
 
 from termsieve.counts.table import ROUNDING, CountTable
 from termsieve.scores import formulas
-from termsieve.scores.counts import ratio
 from termsieve.scores.evaluate import score_cells
-from termsieve.support.arrays import Array
+from termsieve.support.arrays import Array, ratio
 
 
 def df(table: CountTable) -> Array:

@@ -7,12 +7,11 @@ import scipy.sparse as sp
 
 from termsieve.counts.matrices import canonical, rows_of, with_values
 from termsieve.counts.table import ROUNDING
-from termsieve.scores.counts import ratio
 from termsieve.scores.evaluate import in_blocks
 from termsieve.scores.ranking import best_first, settle_ties
 from termsieve.selectors.base import Count, Selection, SizeOptions, Task
 from termsieve.selectors.filters import FilterMethod, keep_best, task_table
-from termsieve.support.arrays import Array, Matrix
+from termsieve.support.arrays import Array, Matrix, ratio
 from termsieve.support.errors import warn
 from termsieve.support.parallel import even_ranges, parallel_map, stage, thread_count
 

@@ -11,12 +11,11 @@ from termsieve.counts.matrices import RowAdder, canonical
 from termsieve.counts.table import ROUNDING, CountTable
 from termsieve.scores import formulas, overall
 from termsieve.scores.catalogue import FILTERS
-from termsieve.scores.counts import ratio
 from termsieve.scores.evaluate import kinds_of_terms
 from termsieve.scores.ranking import best_first
 from termsieve.selectors.base import Percent, Positive, Selection, Task
 from termsieve.selectors.filters import FilterMethod, size_limit, task_table
-from termsieve.support.arrays import Array
+from termsieve.support.arrays import Array, ratio
 from termsieve.support.errors import InputError
 from termsieve.support.parallel import stage
 

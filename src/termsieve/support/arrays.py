@@ -19,6 +19,18 @@ def is_missing(value: object) -> bool:
     return value is None or type(value).__name__ in ("NAType", "NaTType")
 
 
+def python_values(column: Any) -> list[Any]:
+    """Return any column as a list. Iterating over an Arrow column would give its own scalars."""
+    return list(column.to_pylist() if hasattr(column, "to_pylist") else column)
+
+
+def ratio(top: Any, bottom: Any) -> Array:
+    """Return top / bottom, or 0 where bottom is 0."""
+    if np.all(bottom):
+        return np.asarray(top / bottom)
+    return np.asarray(top / np.where(bottom, bottom, np.inf))
+
+
 def significant(values: Array, digits: int) -> Array:
     """Round to `digits` significant digits, so a model holds only what its file stores."""
     with np.errstate(divide="ignore", invalid="ignore"):

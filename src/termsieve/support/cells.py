@@ -24,8 +24,10 @@ from termsieve.support.arrow import (
 )
 from termsieve.support.errors import InputError, counted, warn
 
-_GAP = r"(?i)^([(<]?null[>)]?|\\n|#?n/a|<na>|na[nt]|#[a-z/0]+[!?]|)$"
-_NO_NUMBER = r"(?i)^(na|none|[-–—?.]|[-+]?inf(inity)?)$"  # among categories, these may be values
+# Exported models use these two as well, on cells in lower case.
+NO_CATEGORY = r"^([(<]?null[>)]?|\\n|#?n/a|<na>|na[nt]|#[a-z/0]+[!?]|)$"
+WHOLE_NUMBER = "^(-?[0-9]+)[.,]0$"
+_NO_NUMBER = r"^(na|none|[-–—?.]|[-+]?inf(inity)?)$"  # among categories, these may be values
 _CURRENCY = r"[A-Z]{0,2}\p{Sc}|(EUR|USD|GBP|CHF|ETB) | (EUR|USD|GBP|CHF|ETB)"
 _SIGNS = {"−": "-", "–": "-", "’": "'", "٫": ".", "٬": "'", "٪": "%"}
 _DECIMAL_MARKS = {".": ",", ",": "."}  # each with the mark that then groups thousands
@@ -77,7 +79,7 @@ def replaced(values: ArrowArray, pattern: str, new: str) -> ArrowArray:
 
 def is_gap(values: ArrowArray) -> Array:
     """Return a mask of the strings that stand for a missing number or date."""
-    return matching(values, f"{_GAP}|{_NO_NUMBER}")
+    return matching(values, f"(?i){NO_CATEGORY}|{_NO_NUMBER}")
 
 
 def cast_numbers(values: ArrowArray, mask: Array) -> Array:
@@ -99,7 +101,7 @@ def _category(cell: str) -> str | None:
     name = unicodedata.normalize("NFC", " ".join(cell.split()))
     if name.lower() in ("true", "false"):
         return name.lower()
-    return None if re.match(_GAP, name) else re.sub(r"^(-?\d+)[.,]0$", r"\1", name)
+    return None if re.match(NO_CATEGORY, name.lower()) else re.sub(WHOLE_NUMBER, r"\1", name)
 
 
 def _readings(values: ArrowArray) -> dict[str, Array]:

@@ -37,7 +37,8 @@ class DescribedData(TrainingData):
         class_rows: Array,
         source: TrainingData | None = None,
     ) -> None:
-        super().__init__(dataset, metadata, source and source.threads, source and source.test)
+        threads = source.threads if source else None
+        super().__init__(dataset, metadata, threads, source.test if source else None)
         self._counts = (source.row_counts()[0] if source else 0), class_rows
 
     def row_counts(self) -> tuple[int, Array]:

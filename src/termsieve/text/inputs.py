@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from termsieve.support.arrays import Array, ArrowArray, is_missing
+from termsieve.support.arrays import Array, ArrowArray, is_missing, python_values
 from termsieve.support.errors import InputError
 
 # No phrase spans a form feed. It is scanned as a token, and never counted as a term.
@@ -146,7 +146,7 @@ def as_texts(column: Any) -> Texts:
             from termsieve.text.field_columns import unpacked
 
             return with_fields(*unpacked(column))
-        column = column.to_pylist() if hasattr(column, "to_pylist") else list(column)
+        column = python_values(column)
     try:
         return _listed(column)
     except TypeError:

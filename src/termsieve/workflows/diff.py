@@ -13,7 +13,7 @@ from termsieve.model.decisions import by_text
 from termsieve.model.model import Model, as_model
 from termsieve.model.scoring import Matches
 from termsieve.report.changes import changes_text
-from termsieve.support.arrays import Array
+from termsieve.support.arrays import Array, python_values
 from termsieve.support.errors import InputError, check_name
 from termsieve.support.frames import as_frame
 from termsieve.support.names import label_key
@@ -133,7 +133,7 @@ def diff(old: Any, new: Any, texts: Iterable[str] | None = None, labels: Any = N
     if texts is not None:
         columns = frame_texts(texts, new.contents.about.text_columns, _fields(old, new))
         if labels is not None:
-            labels = labels.to_pylist() if hasattr(labels, "to_pylist") else list(labels)
+            labels = python_values(labels)
             if len(labels) != len(columns):
                 raise InputError(f"There are {len(columns)} texts but {len(labels)} labels.")
         found.flips = _flips(old, new, columns, labels, range(len(columns)), found.counts)

@@ -380,7 +380,7 @@ def _on_method(found: Found, listing: Listing) -> list[str]:
     if settings.force and scores != sorted(scores, reverse=True):
         notes.append("Forced terms come first.")
     if chosen != sorted(chosen, reverse=True):
-        if settings.method.name == "sieve":
+        if settings.method.screens:
             why = "A score is what the term added to those above it, so a later one can be higher."
         elif reads_only_counts(settings):
             why = "It shares the places among classes or filters, so a later score can be higher."

@@ -1,5 +1,6 @@
 """The rows that `select` counts: which they are, their groups, and their copies."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
@@ -55,8 +56,9 @@ def read_rows(
     The kept column, if any, gives the groups. With `tidy`, markup is removed if the texts have it.
     """
     # Fisher's test is slow to import, and reading leaves a core free.
-    jobs = partial(files.read_within, budget.most_text(cost)), partial(import_module, "scipy.stats")
-    batch: Any = parallel_map(lambda job: job(), jobs)[0]
+    read = partial(files.read_within, budget.most_text(cost))
+    jobs: list[Callable[[], Any]] = [read, partial(import_module, "scipy.stats")]
+    batch = parallel_map(lambda job: job(), jobs)[0]
     if batch is None or not budget.holds(cost, len(batch), batch.texts.nbytes):
         return None
     texts = with_fields(batch.texts, batch.fields)

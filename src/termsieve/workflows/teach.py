@@ -89,7 +89,7 @@ def has_labels(labels: Any) -> bool:
     """Return whether a Python caller's `y` has any label."""
     if labels is None:
         return False
-    return is_dask(labels) or isinstance(labels, Iterator) or encode_labelled(labels)[1].any()
+    return is_dask(labels) or isinstance(labels, Iterator) or bool(encode_labelled(labels)[1].any())
 
 
 def files_have_labels(

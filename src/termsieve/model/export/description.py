@@ -18,10 +18,8 @@ from termsieve.text.languages.stemmers import own_rules
 from termsieve.text.strings import GAP
 from termsieve.text.tokenizer import Tokenizer
 
-# As support/cells.py reads a cell, once it is in lower case. Of numbers, only the plain ones are
-# read; any other cell with a digit is an error, since the library may well find a number in it.
-NO_CATEGORY = r"^([(<]?null[>)]?|\\n|#?n/a|<na>|na[nt]|#[a-z/0]+[!?]|)$"
-WHOLE_NUMBER = "^(-?[0-9]+)[.,]0$"
+# Of numbers, only the plain ones are read. Any other cell with a digit is an error, since the
+# library may well find a number in it.
 NO_NUMBER = "^#[a-zA-Z/0]+[!?]$"  # such as #DIV/0!
 PLAIN_NUMBER = r"^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]{1,3})?$"
 FIELD_SPACES = "".join(c for c in map(chr, range(0x3001)) if not tidied(c))

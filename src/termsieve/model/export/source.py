@@ -12,10 +12,8 @@ from msgspec.structs import asdict
 from termsieve.model.contents import ModelData
 from termsieve.model.export.description import (
     FIELD_SPACES,
-    NO_CATEGORY,
     NO_NUMBER,
     PLAIN_NUMBER,
-    WHOLE_NUMBER,
     Description,
     describe,
 )
@@ -28,6 +26,7 @@ from termsieve.model.export.unicode import (
     property_points,
 )
 from termsieve.model.scope import LEAST_PROBABILITY
+from termsieve.support.cells import NO_CATEGORY, WHOLE_NUMBER
 from termsieve.support.errors import InputError, check_name
 from termsieve.text.cleaning import Edit
 from termsieve.text.inputs import COLUMN_SEPARATOR

@@ -8,14 +8,13 @@ import numpy as np
 
 from termsieve.model.export.description import (
     FIELD_SPACES,
-    NO_CATEGORY,
     NO_NUMBER,
     PLAIN_NUMBER,
-    WHOLE_NUMBER,
     Description,
 )
 from termsieve.model.export.sql.dialects import Dialect, Step, as_text, double, identifier, quoted
 from termsieve.model.export.unicode import character_class, property_points
+from termsieve.support.cells import NO_CATEGORY, WHOLE_NUMBER
 from termsieve.text.fields import FieldValue
 from termsieve.text.settings import Field
 
