@@ -114,7 +114,8 @@ def given_choices(given: Given) -> Given:
         pairs = (_pair("--class-weight", pair) for pair in choices["class_weight"].split(","))
         choices["class_weight"] = {name: _number("--class-weight", value) for name, value in pairs}
     for name in choices.keys() & {"min_precision", "min_recall"}:
-        flag, (first, *others) = "--" + name.replace("_", "-"), choices[name]
+        flag = "--" + name.replace("_", "-")
+        first, *others = choices[name]
         is_for_all = not others and "=" not in first and first.lstrip(".")[:1].isdecimal()
         choices[name] = _number(flag, first) if is_for_all else numbers_by_name(flag, choices[name])
     settings = choices.pop("settings", ())

@@ -50,8 +50,11 @@ def select(
         from termsieve.report.figures import figure_format
 
         figure_format(files["figure"])
-    examples, keep_copies, private = (given.pop(n) for n in ("examples", "keep_copies", "no_texts"))
-    read_options, resources = options.take_read_options(given), options.take_resources(given)
+    examples = given.pop("examples")
+    keep_copies = given.pop("keep_copies")
+    private = given.pop("no_texts")
+    read_options = options.take_read_options(given)
+    resources = options.take_resources(given)
     from termsieve.workflows.select import select_from_files
     from termsieve.workflows.select_terms import make_listing
 

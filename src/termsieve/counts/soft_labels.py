@@ -73,7 +73,8 @@ def _checked(names: list[Any], values: Array) -> SoftLabels:
         raise InputError(
             "Soft labels must be probabilities from 0 to 1; divide votes by their sum."
         )
-    classes, is_blank = np.array(names), np.isnan(values).all(axis=1)
+    classes = np.array(names)
+    is_blank = np.isnan(values).all(axis=1)
     order = np.argsort(classes)
     values = np.nan_to_num(values[:, order].astype(float))
     sums = values.sum(axis=1)

@@ -136,7 +136,8 @@ def encode_soft(labels: SoftLabels, sample_weight: Any = None) -> tuple[Targets,
     """`encode_labelled` for soft labels. Only a teacher's can tie, and then the last class wins."""
     classes, values, multilabel = labels
     labelled = ~np.isnan(values[:, 0])
-    values, weights = values[labelled], _weights(sample_weight, len(labelled))[labelled]
+    values = values[labelled]
+    weights = _weights(sample_weight, len(labelled))[labelled]
     if multilabel:
         membership = sp.csr_array(values >= 0.5, dtype=np.float64)
     else:

@@ -205,7 +205,8 @@ class PursuitClassifier(_Pursuer, BaseClassifier):
         linear, selection = classifier.fit_pursuit(task, options)
         self._note(selection)
         self.columns_ = selection.columns
-        self.coef_, self.intercept_ = linear.weights.T, linear.bias
+        self.coef_ = linear.weights.T
+        self.intercept_ = linear.bias
         if len(linear.bias) == 2:
             self.coef_, self.intercept_ = np.diff(self.coef_, axis=0), np.diff(linear.bias)
         return linear

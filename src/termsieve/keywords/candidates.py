@@ -79,7 +79,8 @@ def _phrases(
     tokens: TokenIds, members: Array, roles: Array, length: int, fewest: int, found: Array
 ) -> Array:
     """Return the phrases of one length, sorted. `found` gets the one that starts at each token."""
-    index, closes = StringIndex(), np.isin(roles, _CLOSERS)
+    index = StringIndex()
+    closes = np.isin(roles, _CLOSERS)
 
     def number(spans: Spans) -> Array:
         last_words = spans.data.view(np.int32)[spans.ends // 4 - 1]

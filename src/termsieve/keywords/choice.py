@@ -32,7 +32,8 @@ _MOST_TESTED = 1000
 _PHRASE_EVERY = 3  # places
 # A word is everywhere if it is in this share of all texts, and less than so many times as common
 # in its class as outside.
-_EVERYWHERE, _EVEN = 0.2, 2
+_EVERYWHERE = 0.2
+_EVEN = 2
 
 
 class Keywords(NamedTuple):
@@ -65,7 +66,8 @@ class Contrast:
         # Texts that are twice as long as the others count twice. So a term must be commoner in
         # its class both for each text and for each word.
         self._stretch = length_ratios(corpus, targets).clip(1)
-        sizes, others = targets.class_sizes * self._stretch, table.n - table.class_sizes
+        sizes = targets.class_sizes * self._stretch
+        others = table.n - table.class_sizes
         self._scores, self._owners, self._inside = _best_classes(table, with_copies, sizes)
         has_digit = np.append(self.lexicon.has_digit, False)[words].any(axis=1)
         is_reference = has_digit & (documents < _FEWEST_WITH_DIGITS)
@@ -73,7 +75,8 @@ class Contrast:
 
         allowed = np.flatnonzero(self._owners >= 0)
         self._tested = allowed[best_first(self._scores[allowed], _MOST_TESTED)]
-        inside, owners = self._inside[self._tested], self._owners[self._tested]
+        inside = self._inside[self._tested]
+        owners = self._owners[self._tested]
         rates = Rates(inside, sizes[owners], documents[self._tested] - inside, others[owners])
         self.tests = count_tests(documents, sizes, others)
         self.strongest_p = p_if_tested(rates, self.tests)
@@ -95,10 +98,12 @@ class Contrast:
         other terms, the `likely` ones come first: they mark their class in all groups together.
         """
         _, words, matrix = self._candidates
-        targets, scores = self._targets, self._scores
+        targets = self._targets
+        scores = self._scores
         is_sure = np.isin(np.arange(len(words)), self._tested[self.strongest_p <= level])
         is_phrase = (words >= 0).sum(axis=1) > 1
-        total, size = targets.weights.sum(), targets.class_sizes[self._owners]
+        total = targets.weights.sum()
+        size = targets.class_sizes[self._owners]
         is_even = self._inside * (total - size) < _EVEN * (self._documents - self._inside) * size
         is_everywhere = (self._documents >= _EVERYWHERE * total) & is_even & ~is_phrase
         thinner = Thinner(self._corpus, self._candidates, words[is_everywhere, 0])
@@ -148,12 +153,16 @@ def _best_classes(
     table: CountTable, with_copies: CountTable, sizes: Array
 ) -> tuple[Array, Array, Array]:
     """Return each term's best score, the class in which it has it (or -1), and its texts there."""
-    scores, owners = np.zeros(table.n_terms), np.full(table.n_terms, -1)
-    in_owner, cells = np.zeros(table.n_terms), table.documents.rows
+    scores = np.zeros(table.n_terms)
+    owners = np.full(table.n_terms, -1)
+    in_owner = np.zeros(table.n_terms)
+    cells = table.documents.rows
     for number, own in enumerate(rows_of(cells)[: len(sizes)]):
-        terms, inside = cells.indices[own], cells.data[own]
+        terms = cells.indices[own]
+        inside = cells.data[own]
         outside = table.documents.total[terms] - inside
-        size, others = sizes[number] * _CLEARLY, table.n - table.class_sizes[number]
+        size = sizes[number] * _CLEARLY
+        others = table.n - table.class_sizes[number]
         prior = _PRIOR / (size + others)
         pulled = inside + prior * size, size + prior * size, outside + prior * others
         found = Rates(*pulled, others + prior * others).log_likelihood()

@@ -46,7 +46,9 @@ class Thinner:
         self, ranked: Array, inside: Array, is_member: Array, names: Sequence[str]
     ) -> Iterator[Distinct]:
         """Yield the distinct terms of one class. `inside` counts the class's texts with each."""
-        named, listed, has_name = self._name_stems(names), _Listed(), False
+        named = self._name_stems(names)
+        listed = _Listed()
+        has_name = False
         ranked_words = self._words[ranked]
         fillers = np.isin(ranked_words, self._fillers).sum(axis=1)
         for column, having in zip(ranked.tolist(), inside.tolist(), strict=True):

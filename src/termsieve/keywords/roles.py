@@ -29,14 +29,18 @@ from termsieve.text.vocabulary import Vocabulary
 _WORDS_THAT_TELL = 2000  # the commonest, from which the language is found
 # What a stop list must cover: a share of the running words, and so many distinct ones. Less may be
 # words that two languages spell alike, as the Dutch "door".
-_OF_AN_OWN_LIST, _OF_THE_FIRST, _OF_A_FURTHER = (0.01, 1), (0.05, 4), (0.02, 15)
+_OF_AN_OWN_LIST = (0.01, 1)
+_OF_THE_FIRST = (0.05, 4)
+_OF_A_FURTHER = (0.02, 15)
 _OWN_LISTS = ("en", "ar", "am")  # they hold no content words, so they win a close contest
 _CLOSE = 0.8
 _NEARLY_ALWAYS = 0.8
 _AFTER_ALPHABETS = "\u0700"  # Latin to Arabic, in which a lone letter says nothing
 # Where stop lists cover less, function words are told by their share, their uses and their letters.
 _WELL_COVERED = 0.08
-_COMMON, _FEWEST_USES, _SHORT = 0.003, 30, 4
+_COMMON = 0.003
+_FEWEST_USES = 30
+_SHORT = 4
 
 
 class Role(IntEnum):
@@ -66,7 +70,8 @@ def lexicon_of(corpus: Corpus, targets: Targets, language: str | None, fewest: i
     """
     written = corpus.written or corpus.words
     uses = np.bincount(corpus.tokens.numbers, minlength=len(written))
-    is_sign, is_field = are_signs(written.initials()), is_field_value(written)
+    is_sign = are_signs(written.initials())
+    is_field = is_field_value(written)
     languages, coverage = _languages(written, np.where(is_sign, 0, uses))
     languages = list(dict.fromkeys([language, *languages] if language else languages))
 

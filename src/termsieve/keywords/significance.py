@@ -69,7 +69,8 @@ def count_tests(documents: Array, sizes: Array, others: Array) -> int:
     having, terms = np.unique(np.rint(documents), return_counts=True)
     least = _least_p(having, sizes[:, None], others[:, None]).ravel()
     order = np.argsort(least)
-    least, passing = least[order], np.append(0, np.tile(terms, len(sizes))[order].cumsum())
+    least = least[order]
+    passing = np.append(0, np.tile(terms, len(sizes))[order].cumsum())
 
     def is_enough(tests: int) -> bool:
         return bool(passing[least.searchsorted(LEVEL / tests, "right")] <= tests)

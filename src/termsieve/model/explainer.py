@@ -131,7 +131,8 @@ class Explainer:
         features = contents.weighting.apply(counts)
         probabilities = contents.probabilities(features, *read)
         decided = contents.rule.decide(probabilities)
-        numbers, offsets = decided.class_numbers, decided.offsets
+        numbers = decided.class_numbers
+        offsets = decided.offsets
         if choose:
             numbers, offsets = choose(probabilities)
 

@@ -130,7 +130,9 @@ def _capital(text: str) -> str:
 
 def inline_chart(document: Data, trial: Data, classifier: str, narrow: bool) -> str:
     """Return one panel as an <svg> element in the colour of the page's text."""
-    measure, bold, best = document["measure"], document["against"], trial["best"]
+    measure = document["measure"]
+    bold = document["against"]
+    best = trial["best"]
     scored = [row for row in rows_of(trial, document["results"]) if row[measure] is not None]
     rows = [row for row in scored if row["classifier"] in (classifier, None)]
 

@@ -19,7 +19,9 @@ from termsieve.support.errors import counted
 _SLIDE = 40 / 3, 7.5  # inches, as in PowerPoint
 _LEFT = 0.025  # of the slide, as is the box of the panels
 _PANELS = 0.015, 0.13, 0.97, 0.755
-_INSIDE, _OUTSIDE, _MUTED = COLOURS[0], "#b4bac3", "#667080"
+_INSIDE = COLOURS[0]
+_OUTSIDE = "#b4bac3"
+_MUTED = "#667080"
 _MOST_PANELS = 20
 _MOST_GROUPS = 4
 _COLUMNS = {1: 1, 2: 2, 3: 3, 4: 2, 6: 3, 8: 4, 9: 3, 16: 4, 20: 5}  # for up to so many panels

@@ -92,7 +92,8 @@ def panels_text(panels: list[Panel]) -> str:
     lines: list[Row] = [("term", "", *_headings(rows))]
     lines += [(row["label"], _marks(row), *_figures(row)) for row in rows]
     heading, *body = aligned(lines, "  ").splitlines(keepends=True)
-    blocks, formatted = [], iter(body)
+    blocks = []
+    formatted = iter(body)
     for panel in panels:
         own = "".join(next(formatted) for _ in panel.rows)
         title = f"{printable(panel.title)} ({counted(panel.texts, 'text')})\n"

@@ -190,7 +190,9 @@ def poisson(t: Contingency) -> Array:
 
 def g2(t: Contingency) -> Array:
     """Dunning's log-likelihood ratio of occurrences; negative where the class has too few."""
-    inside, outside, rest = t.class_length, t.length - t.class_length, t.length - t.tf
+    inside = t.class_length
+    outside = t.length - t.class_length
+    rest = t.length - t.tf
     expected = t.tf * inside
     excess = t.tf_in * t.length - expected
     excess = excess * (np.abs(excess) > expected * ROUNDING)

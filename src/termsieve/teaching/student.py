@@ -64,7 +64,8 @@ class TaughtData(TrainingData):
                 found = replace(found.take(np.flatnonzero(is_kept)), forced=found.forced)
         if len(added := self._further_words(found, settings)) == 0:
             return found
-        preference, private = found.preference, found.private
+        preference = found.preference
+        private = found.private
         return Candidates(
             found.vocabulary + self._words.terms.take(added),
             sp.hstack([found.matrix, self._counts[:, added]], "csr"),

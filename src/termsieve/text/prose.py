@@ -11,9 +11,14 @@ from termsieve.text.corpus import Corpus
 
 # Each limit lies between the nine corpora of prose and the tables of names and titles.
 _LONG_TEXT, _SHORT_TEXT = 60, 6  # words
-_UNSEEN, _CODES, _MISSPELT, _COMMONEST = 0.25, 0.02, 0.02, 0.13  # shares of all words
+# These four are shares of all words.
+_UNSEEN = 0.25
+_CODES = 0.02
+_MISSPELT = 0.02
+_COMMONEST = 0.13
 _ENOUGH_WORDS = 5000  # in fewer, prose too has many that come only once
-_MOST_ROWS, _SAMPLED_WORDS = 10_000, 300
+_MOST_ROWS = 10_000
+_SAMPLED_WORDS = 300
 _JOINED = 0.05
 _WORD = re.compile(r"\w+")
 _JOINT = re.compile(r"[^\W_]_+[^\W_]|[a-z]{2}[A-Z][a-z]")

@@ -34,7 +34,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("termsieve")
 
-_DRAWS, _FEW_ROWS, _FEW_WORDS = 3, 10_000, 500_000  # so small a data set gets several sets of folds
+_FEW_ROWS, _FEW_WORDS = 10_000, 500_000
+_DRAWS = 3  # sets of folds, for so small a data set
 _TOO_LARGE = (
     "An audit holds every row in memory, and these outgrow the budget; raise --memory, or audit "
     "one file at a time."

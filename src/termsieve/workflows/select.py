@@ -196,7 +196,8 @@ def _from_table(
     by: str | None,
 ) -> TermList:
     """List the terms of files or a frame: in memory if they fit, and otherwise as a stream."""
-    settings, budget = listing.settings, resources.budget
+    settings = listing.settings
+    budget = resources.budget
     streams = not listing.keywords and settings.k != "auto" and reads_only_counts(settings)
     needs_rows = by or read_options.fields
     cost = _KEYWORD_COST if listing.keywords else training_cost(settings, 0)
@@ -374,7 +375,8 @@ def _on_keywords(found: dict[Any, Found]) -> list[str]:
 
 def _on_method(found: Found, listing: Listing) -> list[str]:
     """Say why the scores do not fall down the list, and warn of a class with longer texts."""
-    settings, notes = listing.settings, []
+    settings = listing.settings
+    notes = []
     scores = [row["score"] for row in found.rows]
     chosen = scores[len(settings.force) :]
     if settings.force and scores != sorted(scores, reverse=True):

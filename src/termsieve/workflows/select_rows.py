@@ -122,7 +122,8 @@ def split_by_group(rows: Rows) -> tuple[dict[str, Dataset], list[str]]:
 
 def with_copies_unweighted(dataset: Dataset) -> Dataset:
     """Of duplicates that have the same labels, leave a weight to the longest alone."""
-    targets, duplicates = dataset.targets, dataset.duplicates
+    targets = dataset.targets
+    duplicates = dataset.duplicates
     repeated = np.flatnonzero(np.bincount(duplicates)[duplicates] > 1)
     marks = np.random.default_rng(0).integers(1, 2**40, len(targets.classes))
     labels = targets.membership.astype(np.int64) @ marks

@@ -45,7 +45,9 @@ _SMALL_SAMPLE = Sampling(0, MemoryCost(1, 100), 3_000_000)  # enough rows to tel
 _OF_TEXTS = ("matches", "written", "examples")
 _LONGEST_KEYWORD = 3  # words
 # Without k, each class gets so many keywords; many classes get fewer, down to the last number.
-_EACH, _MOST_LISTED, _FEWEST_EACH = 8, 200, 3
+_EACH = 8
+_MOST_LISTED = 200
+_FEWEST_EACH = 3
 _MOST_SURE = 1000  # listed by k="auto"
 
 
@@ -85,7 +87,8 @@ def make_listing(
     if not (isinstance(examples, int | np.integer) and examples >= 0):
         raise InputError(f"examples is {examples!r}; give a whole number from 0.")
     choices = {name: value for name, value in choices.items() if value is not None}
-    keywords, k_given = "method" not in choices, "k" in choices
+    keywords = "method" not in choices
+    k_given = "k" in choices
     if keywords:
         if choices.get("options"):
             raise InputError("Options belong to a method; name one, such as --method sieve.")
@@ -135,7 +138,8 @@ class _Scored(NamedTuple):
 
 def _scored(data: TrainingData, listing: Listing) -> _Scored:
     """Count the candidates while the copies are found, which takes as long."""
-    rows, settings = data.dataset, listing.settings
+    rows = data.dataset
+    settings = listing.settings
 
     def count() -> Candidates:
         words = Vocabulary(rows.corpus.words, np.zeros(len(rows.corpus.words), bool))
@@ -165,13 +169,15 @@ def _of_keywords(
     listing: Listing,
 ) -> Found:
     """Put the forced terms first, and count and test all terms on every row."""
-    dataset, settings = data.dataset, listing.settings
+    dataset = data.dataset
+    settings = listing.settings
     corpus = dataset.corpus
     forced = forced_terms(settings.force, Tokenizer(settings.preparation))
     named = set(forced.identities())
     is_new = np.array([term not in named for term in chosen.vocabulary.identities()], bool)
     kept = np.flatnonzero(is_new)[: max(k - len(forced), 0)]
-    vocabulary, counts = chosen.vocabulary, chosen.counts
+    vocabulary = chosen.vocabulary
+    counts = chosen.counts
     if len(forced):
         vocabulary = forced + vocabulary.take(kept)
         counts = sp.hstack([forced.counts_in(corpus), counts[:, kept]], format="csr")
@@ -195,7 +201,8 @@ def _run_method(data: TrainingData, listing: Listing, groups: int) -> Found:
     if data.dataset.rows_per_weight is None:
         counted = data.dataset.take(np.flatnonzero(data.dataset.targets.weights))
         data = TrainingData(counted.in_fixed_order())
-    settings, dataset = listing.settings, data.dataset
+    settings = listing.settings
+    dataset = data.dataset
     with thread_limit(data.threads):
         if settings.k == "auto":
             terms = tune(data, settings).fitted.terms
@@ -329,7 +336,8 @@ def _as_rows(columns: dict[str, list[Any]], listing: Listing) -> list[Row]:
 
 def _labelled(row: Row, listing: Listing) -> Row:
     """Name a term for readers, so that its rate is never taken for that of one of its forms."""
-    term, written = row["term"], row["written"]
+    term = row["term"]
+    written = row["written"]
     preparation = listing.settings.preparation
     if row["kind"] == "part":
         label = f"{term} ({written[0]}{'…' if written[1:] else ''})" if written else term

@@ -78,7 +78,8 @@ def _commonest_forms(uses: list[Row]) -> list[str]:
     """Return the commonest forms, each in the letter case that it has inside a sentence."""
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     for use in uses:
-        form, is_first = use["match"], use["before"].rstrip()[-1:] in _SENTENCE_ENDS
+        form = use["match"]
+        is_first = use["before"].rstrip()[-1:] in _SENTENCE_ENDS
         if is_first and form == form.capitalize():  # which tells nothing
             spellings[form.lower()][form.lower()] += 0
         else:
@@ -92,9 +93,11 @@ def _example_rows(
     counts: Matrix, terms: dict[str, list[Any]], dataset: Dataset, most: int
 ) -> list[list[int]]:
     """Choose texts of typical length that are not copies, whatever the order of the rows."""
-    with_term, in_class = counts.tocsc(), dataset.targets.membership.tocsc()
+    with_term = counts.tocsc()
+    in_class = dataset.targets.membership.tocsc()
     numbers = {label: number for number, label in enumerate(dataset.targets.classes.tolist())}
-    lengths, keys = np.diff(dataset.corpus.tokens.offsets), text_keys(dataset)
+    lengths = np.diff(dataset.corpus.tokens.offsets)
+    keys = text_keys(dataset)
     chosen = []
     for column, (label, direction) in enumerate(
         zip(terms["class"], terms["direction"], strict=True)

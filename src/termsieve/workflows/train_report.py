@@ -73,7 +73,8 @@ def _beats_guessing(result: TrainResult, scores: HeldOutScores) -> bool:
 
 def _precision_recall(scores: HeldOutScores, labels: list[Any]) -> dict[str, Any]:
     """Return the weakest classes' curves, each with what a wanted precision would cost."""
-    curves, counts = scores.curves, scores.counts
+    curves = scores.curves
+    counts = scores.counts
     places = {label: place for place, label in enumerate(counts.classes.tolist())}
     scored = np.flatnonzero(curves.class_sizes).tolist()
     averages = {number: curves.of_class(number)["average_precision"] for number in scored}

@@ -18,10 +18,12 @@ from termsieve.training.validation import OutOfFold
 if TYPE_CHECKING:
     from termsieve.reading import Source
 
-_MOST_ROWS, _MOST_CELLS = 20_000, 1 << 22
+_MOST_ROWS = 20_000
+_MOST_CELLS = 1 << 22
 _PRIOR_ROWS = 4  # that hold a rare value to the classes' rates
 _TRUST = 0.5  # in a column, since it partly repeats what the text says
-_LEAST_GAIN, _CLEARLY = 0.01, 2.5  # in accuracy, and in standard errors
+_LEAST_GAIN = 0.01  # in accuracy
+_CLEARLY = 2.5  # standard errors
 _GIVES_AWAY = 0.95  # of the majority class's mistakes put right by the column alone
 
 
