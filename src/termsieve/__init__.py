@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from termsieve.reading.choosing import merge_classes as merge_classes
     from termsieve.support.errors import InputError as InputError
     from termsieve.support.errors import TermsieveWarning as TermsieveWarning
-    from termsieve.training.train import Estimate as Estimate
+    from termsieve.training.estimate import Estimate as Estimate
     from termsieve.workflows.audit import audit as audit
     from termsieve.workflows.counts import TermCounts as TermCounts
     from termsieve.workflows.diff import diff as diff
@@ -46,7 +46,7 @@ _HOMES = {
     "AssociativeClassifier": "estimators.itemsets",
     "Comparison": "comparison.results",
     "EnhancedGeneticSelector": "estimators.genetic",
-    "Estimate": "training.train",
+    "Estimate": "training.estimate",
     "FilterSelector": "estimators.selectors",
     "GeneticSelector": "estimators.genetic",
     "InputError": "support.errors",

@@ -28,7 +28,7 @@ def test_names_are_told_by_their_endings_and_none_is_kept():
 
 def test_prose_keeps_its_words_and_tries_nothing_else(example, monkeypatch):
     tried, run = [], search.run_trial
-    monkeypatch.setattr(search, "run_trial", lambda v, c: tried.append(c) or run(v, c))
+    monkeypatch.setattr(search, "run_trial", lambda v, c, rough: tried.append(c) or run(v, c))
     model = ts.TermClassifier().fit(*example)
     assert not any(each.settings.character_ngrams for each in tried)
     assert np.mean([term.startswith("*") for term in model.terms_]) < 0.03

@@ -119,3 +119,30 @@ def test_the_command_shows_names_only_with_min_df_1(cli, tmp_path):
     shown = cli("train", data, "-k", 1000, "-o", model, "--min-df", 1)
     assert len(names_in(model.read_text("utf-8"))) > len(NAMES) / 2
     assert "very few texts" not in shown.notes
+
+
+@pytest.mark.parametrize("forms", [("ተስፋዬ",) * 4, ("الزهراني",) * 4, ("Okonkwo", "okonkwo")])
+def test_a_name_without_capitals_to_show_for_it_needs_five_rows(example, forms):
+    texts, labels = list(example[0]), example[1]
+    rows = [row for row, label in enumerate(labels) if label == labels[0]]
+
+    def has_name(forms):
+        signed = texts.copy()
+        for row, form, (before, after) in zip(
+            rows, forms, np.reshape(words(10, 1), (5, 2)), strict=False
+        ):
+            signed[row] += f" {before} {form} {after}"
+        terms = ts.TermClassifier(5000).fit(signed, labels).terms_
+        return forms[0].lower() in terms
+
+    assert not has_name(forms)
+    assert has_name([*forms, *forms, *forms])
+
+
+def test_no_long_character_ngram_spells_a_rare_name():
+    endings = ["ov", "ez", "son"]
+    names = [name + endings[number % 3] for number, name in enumerate(words(600, 2))]
+    labels = [*np.arange(600) % 3, 0, 0]
+    model = ts.TermClassifier(5000).fit([*names, "zwyxekov", "zwyxekova"], labels)
+    assert "*ov" in model.terms_
+    assert not [term for term in model.terms_ if "zwyxe" in term]

@@ -18,6 +18,7 @@ from termsieve.comparison.statistics import (
     standard_error,
 )
 from termsieve.comparison.unit import Learner, Score, training_rows
+from termsieve.diagnostics.summary import analyse_errors
 from termsieve.model.model import Model
 from termsieve.support.arrays import Array
 from termsieve.support.parallel import map_with_progress
@@ -25,7 +26,6 @@ from termsieve.training.candidates import SharedCounts
 from termsieve.training.fitting import adjusted, fit_classifier
 from termsieve.training.metrics import HeldOutScores
 from termsieve.training.splits import Split
-from termsieve.training.summary import analyse_errors
 from termsieve.training.trainer import SelectedTerms, Trainer, TrainingData
 from termsieve.training.validation import Fold
 

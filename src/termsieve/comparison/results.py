@@ -12,6 +12,7 @@ from termsieve.comparison.record import data_hash
 from termsieve.comparison.selections import first_terms, overlaps
 from termsieve.comparison.significance import Recommendation, SignificanceTester, recommend
 from termsieve.comparison.splits import SplitDataset
+from termsieve.diagnostics.checks import data_warnings
 from termsieve.report import comparison, latex, markdown
 from termsieve.report.paper import paper_tables
 from termsieve.report.printed import table_text
@@ -22,7 +23,6 @@ from termsieve.support.files import atomic_write
 from termsieve.support.frames import as_frame
 from termsieve.support.machine import versions
 from termsieve.support.parallel import thread_limit
-from termsieve.training.checks import data_warnings
 from termsieve.training.defaults import FOLDS
 
 Row = dict[str, Any]

@@ -33,9 +33,10 @@ from termsieve.text.frames import frame_columns, frame_texts, text_columns
 from termsieve.text.inputs import as_texts, with_fields
 from termsieve.text.table import table_of
 from termsieve.training import defaults
+from termsieve.training.estimate import Estimate
 from termsieve.training.recipes import with_recipe
 from termsieve.training.settings import TrainSettings, make_settings
-from termsieve.training.train import Estimate, TrainResult, estimated
+from termsieve.training.train import TrainResult, estimated
 from termsieve.workflows.load import load_columns, load_files
 from termsieve.workflows.teach import (
     files_have_labels,

@@ -165,6 +165,8 @@ def _curve_text(summary: Summary) -> str:
             note += f" but {point['objection']}"
         rows.append((point["terms"], point["macro_f1"], note))
     text = "Validated score by number of terms\n" + aligned(rows, "  ")
+    if summary["curve_is_of_sample"]:
+        text += "  These sizes were tried on a sample of the rows; the estimate is for all rows.\n"
     loss = best["macro_f1"] - chosen["macro_f1"]
     if loss >= 0.0005 and best["terms"] > chosen["terms"]:
         text += f"  The chosen size gives up {loss:.3f} against {best['terms']:,} terms.\n"

@@ -6,6 +6,7 @@ larger samples.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -31,7 +32,7 @@ from termsieve.text.vocabulary import Vocabulary
 from termsieve.training.candidates import Candidates, SharedCounts
 from termsieve.training.data import dataset_of
 from termsieve.training.settings import TrainSettings, threads_that_fit, training_cost
-from termsieve.training.trainer import SelectedTerms, TrainingData
+from termsieve.training.trainer import Drawn, SelectedTerms, TrainingData
 
 _FREE = 0.7  # of the room; the rest holds the sample and what was computed from it
 
@@ -96,6 +97,9 @@ class SampledData(TrainingData):
         classes = self.dataset.targets.classes.tolist()
         return self.totals.rows, np.array([self.totals.class_rows[label] for label in classes])
 
+    def draw_from_unlabelled(self, draw: Callable[[Texts], Drawn]) -> Drawn | None:
+        return self.batches.map_reduce("Drawing unlabelled rows", partial(_unlabelled, draw))
+
     def candidates(
         self, settings: TrainSettings, k: int | None, counts: SharedCounts | None = None
     ) -> Candidates:
@@ -137,6 +141,10 @@ class SampledData(TrainingData):
             if larger and len(larger) > len(sample):
                 return Task(larger.contents, larger.weighted(), task.seed)
         return task
+
+
+def _unlabelled(draw: Callable[[Texts], Drawn], batch: LabelledBatch) -> Drawn:
+    return draw(as_texts(batch.unlabelled))
 
 
 def _counts(vocabulary: Vocabulary, tokenizer: Tokenizer, texts: Texts) -> Matrix:

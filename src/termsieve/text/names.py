@@ -1,6 +1,7 @@
 """Telling ordinary words from those that may be a person's name, number or address."""
 
 from enum import IntEnum
+from unicodedata import category
 
 import numpy as np
 
@@ -22,7 +23,7 @@ class Look(IntEnum):
     """What a word looks like."""
 
     ORDINARY = 0
-    NAME = 1  # never in lower case, or with a digit, or always beside the same word; or a field
+    NAME = 1  # hardly in lower case, or with a digit, or always beside the same word; or a field
     NUMBER_OR_ADDRESS = 2
 
 
@@ -35,8 +36,9 @@ def looks_of_words(corpus: Corpus, texts: Texts, preparation: Preparation) -> Ar
         places = np.flatnonzero(tokens == at)[:, None] + _AROUND_AT
         is_address[tokens[places.clip(0, len(tokens) - 1)]] = True
     initials, places = np.unique(written.words.initials(), return_inverse=True)
-    is_capital = np.array([chr(point).isupper() for point in initials.tolist()], bool)[places]
-    is_lower = np.array([chr(point).islower() for point in initials.tolist()], bool)[places]
+    kinds = np.array([category(chr(point)) for point in initials.tolist()], "U2")[places]
+    is_capital = kinds == "Lu"
+    is_lower = kinds == "Ll"
     uses = np.bincount(tokens, minlength=len(written.words))
     tokenizer = Tokenizer(preparation)
     index = StringIndex()
@@ -51,7 +53,8 @@ def looks_of_words(corpus: Corpus, texts: Texts, preparation: Preparation) -> Ar
     digits = _digits(corpus.words)
     is_name = (digits > 0) | _has_one_neighbour(corpus.tokens, len(corpus.words))
     if uses[is_lower].sum() >= _LEAST_LOWER_CASE * uses[is_lower | is_capital].sum():
-        is_name |= in_corpus(is_capital) & ~in_corpus(is_lower & ~is_address)
+        is_name |= in_corpus(is_capital) & ~in_corpus(is_lower & ~is_address & (uses > 1))
+    is_name |= in_corpus(kinds == "Lo")  # a script without capitals gives a name no sign
     is_name |= is_field_value(corpus.words)
     is_number = (digits >= _LONG_NUMBER) | in_corpus(is_address)
     return np.where(is_number, Look.NUMBER_OR_ADDRESS, is_name * Look.NAME).astype(np.int8)

@@ -14,7 +14,7 @@ from termsieve.selectors.sieve.method import pool_size, screen
 from termsieve.support.arrays import Array, Matrix
 from termsieve.support.errors import InputError
 from termsieve.support.memo import Memo
-from termsieve.support.parallel import parallel_map
+from termsieve.support.parallel import side_by_side
 from termsieve.text.corpus import Corpus
 from termsieve.text.counting import TermLimits, count_terms
 from termsieve.text.inputs import BREAK
@@ -33,6 +33,7 @@ WORD, PREFIX, OTHER_PART, PHRASE = 1.0, 0.96, 0.92, 0.9
 # A word is a main word of a part if it supplies the first share of the part's texts; the main
 # words stand for the part if they supply the second.
 _MAIN_WORD, _FAMILY = 0.1, 0.8
+_TOO_SHORT_TO_NAME = 4  # letters of a character n-gram
 
 
 @dataclass(frozen=True)
@@ -110,8 +111,10 @@ def count_candidates(dataset: Dataset, settings: TrainSettings) -> Candidates:
     if settings.rare_terms:
         return found
     looks = looks_of_terms(found.vocabulary, dataset)
-    if settings.character_ngrams:  # so few letters name nobody
-        looks[found.vocabulary.is_part] = Look.ORDINARY
+    if settings.character_ngrams:
+        parts = np.flatnonzero(found.vocabulary.is_part)
+        letters = np.array([len(name.strip("*#")) for name in found.vocabulary.take(parts).names()])
+        looks[parts] = np.where(letters <= _TOO_SHORT_TO_NAME, Look.ORDINARY, Look.NAME)
     return replace(found, looks=looks)
 
 
@@ -237,20 +240,18 @@ def _with_parts_and_phrases(corpus: Corpus, shortest: int, longest: int, every: 
     """Count words, their parts and phrases. Of terms that always come together, one stays."""
     salt = np.random.default_rng(0).integers(1, 2**40, len(corpus))
 
-    def words_and_parts() -> Candidates:
-        return _words_and_parts(corpus, salt, every)
-
     def phrases() -> Candidates:
         vocabulary, matrix = count_terms(corpus, TermLimits((max(shortest, 2), longest), 2), None)
         return Candidates(vocabulary, matrix, np.full(len(vocabulary), PHRASE))
 
-    kinds = [words_and_parts] * (shortest == 1) + [phrases] * (longest > 1)
-    first, *others = parallel_map(lambda count: count(), kinds)
-    if not others:
-        return first
-    marks = [salt @ each.matrix for each in (first, others[0])]
+    if shortest > 1:
+        return phrases()
+    if longest == 1:
+        return _words_and_parts(corpus, salt, every)
+    first, second = side_by_side(lambda: _words_and_parts(corpus, salt, every), phrases)
+    marks = [salt @ each.matrix for each in (first, second)]
     new = np.sort(np.unique(marks[1], return_index=True)[1])
-    second = others[0].take(new[~np.isin(marks[1][new], marks[0])])
+    second = second.take(new[~np.isin(marks[1][new], marks[0])])
     assert first.preference is not None
     return Candidates(
         first.vocabulary + second.vocabulary,

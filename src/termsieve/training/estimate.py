@@ -86,6 +86,8 @@ def estimate_on_folds(
     dataset = held_out.dataset
     weights = dataset.targets.weights
     distinct = np.count_nonzero(np.bincount(dataset.duplicates, weights)) / weights.sum()
+    if held_out.splits[0].is_later:  # the next period brings the same repeats again
+        distinct = 1.0
     multilabel = dataset.targets.multilabel
     found = _estimate(scores, multilabel, len(held_out.splits), bias, min(distinct, 1.0))
     if held_out.is_repeat.any():

@@ -10,9 +10,7 @@ import numpy as np
 from termsieve.counts.targets import Targets
 from termsieve.model.decisions import Decisions
 from termsieve.model.model import Model
-from termsieve.model.scoring import ConfusionCounts as ConfusionCounts
-from termsieve.model.scoring import Matches
-from termsieve.model.scoring import wilson_interval as wilson_interval
+from termsieve.model.scoring import ConfusionCounts, Matches
 from termsieve.support.arrays import Array, Matrix
 from termsieve.text.inputs import COLUMN_SEPARATOR, Texts, fields_of
 from termsieve.training.precision_recall import Curves

@@ -65,10 +65,11 @@ def is_public(matrix: Matrix, looks: Array, dataset: Dataset, rows: Array) -> Ar
     )
 
 
-def private_terms(terms: Vocabulary, dataset: Dataset) -> Array:
+def private_terms(terms: Vocabulary, dataset: Dataset, counts: Matrix | None = None) -> Array:
     """Mark the terms that no page without texts may show, and no model holds without need."""
     looks = looks_of_terms(terms, dataset)
-    return ~is_public(terms.counts_in(dataset.corpus), looks, dataset, np.arange(len(dataset)))
+    counts = terms.counts_in(dataset.corpus) if counts is None else counts
+    return ~is_public(counts, looks, dataset, np.arange(len(dataset)))
 
 
 def admitted(

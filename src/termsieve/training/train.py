@@ -10,9 +10,7 @@ from termsieve.support.errors import counted, warn
 from termsieve.support.parallel import stage, thread_limit
 from termsieve.text.tokenizer import Tokenizer
 from termsieve.training.ban_force import forced_terms, idle_bans
-from termsieve.training.checks import markup
-from termsieve.training.estimate import Estimate as Estimate
-from termsieve.training.estimate import estimate_on_folds, estimate_on_test_rows
+from termsieve.training.estimate import Estimate, estimate_on_folds, estimate_on_test_rows
 from termsieve.training.metrics import HeldOutScores
 from termsieve.training.operating_points import OperatingPoint, operating_point
 from termsieve.training.prefer import with_old_targets
@@ -114,8 +112,6 @@ def _warn_of_doubts(result: TrainResult) -> None:
         )
     for entry in idle_bans(dataset.corpus.words, settings.ban, settings.preparation):
         warn(f"The banned {entry!r} matches no word that training saw; check its spelling.")
-    for finding in () if settings.preparation.strip_markup else markup(dataset):
-        warn(finding["message"])
     if settings.max_bytes is None:
         warn_if_fewer(settings, len(terms))
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from time import perf_counter
-from typing import Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -24,6 +24,8 @@ from termsieve.training.data import Dataset
 from termsieve.training.metrics import HeldOutScores
 from termsieve.training.search_sample import search_sample
 from termsieve.training.settings import TrainSettings
+
+Drawn = TypeVar("Drawn", bound=Any)
 
 _NONE = np.zeros(0, np.intp)
 
@@ -71,6 +73,11 @@ class TrainingData:
     def row_counts(self) -> tuple[int, Array]:
         """Return the number of training rows, and the number in each class."""
         return len(self.dataset), self.dataset.targets.class_sizes
+
+    def draw_from_unlabelled(self, draw: Callable[[Texts], Drawn]) -> Drawn | None:
+        """Draw from the texts without a label. What is drawn from batches must be able to merge."""
+        rows = self.dataset.unlabelled
+        return None if rows is None else draw(self.dataset.texts.take(rows))
 
     def candidates(
         self, settings: TrainSettings, k: int | None, counts: SharedCounts | None = None

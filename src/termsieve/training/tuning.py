@@ -31,6 +31,7 @@ class Tuned:
     objections: dict[int, str] = field(default_factory=dict)  # to sizes on the curve
     size: int | None = None  # on the curve, before any limit on the file's size
     selection_bias: dict[str, float] = field(default_factory=dict)  # in each measure
+    is_rough: bool = False  # the curve's models learned from a sample
 
 
 def cross_validation(
@@ -132,6 +133,7 @@ def _searched(validation: CrossValidation, settings: TrainSettings) -> Tuned:
             curve=curve,
             objections=objections,
             size=chosen.hyperparameters.k,
+            is_rough=is_rough,
             selection_bias=bias if candidate.k == chosen.hyperparameters.k else {},
         )
 

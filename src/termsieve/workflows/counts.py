@@ -20,6 +20,7 @@ from termsieve.counts.file import (
 from termsieve.counts.spellings import two_spellings
 from termsieve.counts.table import FURTHER_SUMS, CountTable
 from termsieve.counts.terms import TermTable
+from termsieve.diagnostics.summary import term_columns
 from termsieve.reading import ReadOptions
 from termsieve.reading.files import find_files
 from termsieve.streaming.batches import Batches
@@ -37,7 +38,6 @@ from termsieve.text.tokenizer import Tokenizer
 from termsieve.text.vocabulary import Vocabulary
 from termsieve.training.ban_force import banned_columns
 from termsieve.training.settings import TrainSettings, make_settings
-from termsieve.training.summary import term_columns
 from termsieve.training.train import warn_if_fewer
 from termsieve.training.trainer import select_columns
 from termsieve.workflows.files import Resources, read_options_of, streamed

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from termsieve.counts.targets import encode_labelled
+from termsieve.diagnostics.checks import data_warnings, markup
 from termsieve.reading import Batch, ReadOptions, Source
 from termsieve.streaming.batches import Batches, LabelledBatch
 from termsieve.streaming.sampling import ClassCounts, Sampling
@@ -18,7 +19,6 @@ from termsieve.support.errors import InputError
 from termsieve.support.hashing import hash_column
 from termsieve.support.memory import MemoryCost
 from termsieve.text.preparing import prepare
-from termsieve.training.checks import data_warnings, markup
 from termsieve.training.data import Dataset, dataset_of
 from termsieve.training.defaults import FOLDS
 from termsieve.training.settings import make_settings

@@ -1,6 +1,5 @@
 """The rows that `select` counts: which they are, their groups, and their copies."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
@@ -16,7 +15,7 @@ from termsieve.support.arrays import Array
 from termsieve.support.cells import categories, cells_of
 from termsieve.support.errors import InputError, counted
 from termsieve.support.memory import MemoryBudget, MemoryCost
-from termsieve.support.parallel import parallel_map
+from termsieve.support.parallel import side_by_side
 from termsieve.text.cleaning import has_markup
 from termsieve.text.field_learning import learn_field, learn_fields
 from termsieve.text.fields import category_names
@@ -57,8 +56,7 @@ def read_rows(
     """
     # Fisher's test is slow to import, and reading leaves a core free.
     read = partial(files.read_within, budget.most_text(cost))
-    jobs: list[Callable[[], Any]] = [read, partial(import_module, "scipy.stats")]
-    batch = parallel_map(lambda job: job(), jobs)[0]
+    batch, _ = side_by_side(read, partial(import_module, "scipy.stats"))
     if batch is None or not budget.holds(cost, len(batch), batch.texts.nbytes):
         return None
     texts = with_fields(batch.texts, batch.fields)

@@ -1,6 +1,5 @@
 """One list of terms for one set of rows: keywords, or the choice of a method."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import compress
@@ -10,6 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from termsieve.counts.table import CountTable
+from termsieve.diagnostics.summary import share_without_terms, term_columns
 from termsieve.keywords.candidates import Candidates, find_candidates
 from termsieve.keywords.choice import Contrast, Keywords
 from termsieve.keywords.significance import LEVEL, Rates, discovery_level, length_ratios
@@ -21,7 +21,7 @@ from termsieve.streaming.sampling import ClassCounts, Sampling
 from termsieve.support.arrays import Array, Matrix
 from termsieve.support.errors import InputError
 from termsieve.support.memory import MemoryCost
-from termsieve.support.parallel import parallel_map, stage, thread_limit
+from termsieve.support.parallel import side_by_side, stage, thread_limit
 from termsieve.text.counting import commonest_matches
 from termsieve.text.inputs import as_texts
 from termsieve.text.tokenizer import Tokenizer
@@ -31,7 +31,6 @@ from termsieve.training.data import Dataset, dataset_of
 from termsieve.training.defaults import LISTED_TERMS
 from termsieve.training.privacy import FEWEST_ROWS, private_terms
 from termsieve.training.settings import TrainSettings, make_settings
-from termsieve.training.summary import share_without_terms, term_columns
 from termsieve.training.train import warn_if_fewer
 from termsieve.training.trainer import SelectedTerms, Trainer, TrainingData
 from termsieve.training.tuning import tune
@@ -146,8 +145,8 @@ def _scored(data: TrainingData, listing: Listing) -> _Scored:
         hidden = private_terms(words, rows) if listing.private else None
         return find_candidates(rows.corpus, rows.targets, settings, hidden)
 
-    jobs: list[Callable[[], Any]] = [partial(_copies_unweighted, data, listing), count]
-    (data, copies), candidates = parallel_map(lambda job: job(), jobs)
+    unweighted, candidates = side_by_side(partial(_copies_unweighted, data, listing), count)
+    data, copies = unweighted
     contrast = Contrast(rows.corpus, data.dataset.targets, candidates, settings.limits)
     return _Scored(data, copies, contrast)
 

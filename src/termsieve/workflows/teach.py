@@ -10,6 +10,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from termsieve.counts.targets import encode_labelled
+from termsieve.diagnostics.checks import markup
 from termsieve.model.contents import Metadata
 from termsieve.support.arrays import is_dask
 from termsieve.support.errors import InputError, counted, warn
@@ -23,7 +24,6 @@ from termsieve.training.trainer import TrainingData
 
 if TYPE_CHECKING:
     from termsieve.reading import ReadOptions
-    from termsieve.streaming.batches import LabelledBatch
     from termsieve.teaching.pool import Pool
 
 
@@ -35,11 +35,14 @@ def train_or_teach(
     estimate: bool = False,
 ) -> TrainResult:
     """Train, with the teacher if the settings name one. `unlabelled` gives columns of texts."""
+    for finding in () if data.dataset.preparation.strip_markup else markup(data.dataset):
+        warn(finding["message"])
     if settings.teacher is None:
         if unlabelled is not None:
             raise InputError("Unlabelled texts need a teacher; name one, such as english or self.")
         return train(data, settings, estimate)
     from termsieve.teaching.encoders import find_encoder
+    from termsieve.teaching.pool import Pool
     from termsieve.teaching.teach import teach
 
     if (rows := data.row_counts()[0]) > 2 * len(data.dataset):
@@ -47,7 +50,8 @@ def train_or_teach(
         return train(data, settings, estimate)
     if settings.prefer:
         settings = with_old_targets(settings, data.dataset.targets.classes.tolist())
-    pool = _drawn(_own_pool(data, settings.seed), unlabelled or (), settings.seed)
+    own = data.draw_from_unlabelled(partial(Pool.of, seed=settings.seed))
+    pool = _drawn(own or Pool.merged([]), unlabelled or (), settings.seed)
     result = teach(data, settings, find_encoder(settings.teacher), pool, budget)
     return estimated(result) if estimate else result
 
@@ -140,22 +144,3 @@ def _drawn(pool: "Pool", columns: Iterable[Any], seed: int) -> "Pool":
     for column in columns:
         pool = pool.merged([pool, pool.of(as_texts(column), seed)])
     return pool
-
-
-def _own_pool(data: TrainingData, seed: int) -> "Pool":
-    """Draw from the training data's rows that have no label."""
-    from termsieve.teaching.pool import Pool
-
-    if (rows := data.dataset.unlabelled) is not None:
-        return Pool.of(data.dataset.texts.take(rows), seed)
-    from termsieve.streaming.training_data import SampledData
-
-    assert isinstance(data, SampledData)
-    found = data.batches.map_reduce("Drawing unlabelled rows", partial(_batch_pool, seed))
-    return found or Pool.merged([])
-
-
-def _batch_pool(seed: int, batch: "LabelledBatch") -> "Pool":
-    from termsieve.teaching.pool import Pool
-
-    return Pool.of(as_texts(batch.unlabelled), seed)

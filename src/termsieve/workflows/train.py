@@ -3,12 +3,12 @@
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
+from termsieve.diagnostics.checks import small_classes
+from termsieve.diagnostics.summary import share_without_terms, top_terms
 from termsieve.model.export.limits import why_not_exported
 from termsieve.support.errors import warn
-from termsieve.training.checks import small_classes
 from termsieve.training.defaults import FOLDS
 from termsieve.training.periods import why_not_in_time
-from termsieve.training.summary import share_without_terms, top_terms
 from termsieve.training.train import TrainResult
 from termsieve.workflows.unused_columns import advice_on_columns
 
@@ -66,6 +66,7 @@ def summary_of(result: TrainResult) -> dict[str, Any]:
             | {"chosen": p.terms == tuned.size, "objection": tuned.objections.get(p.terms)}
             for p in tuned.curve
         ],
+        "curve_is_of_sample": tuned.is_rough,
         "classes": [
             {
                 "class": str(each["class"]),

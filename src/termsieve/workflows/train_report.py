@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from termsieve.diagnostics.checks import data_warnings
+from termsieve.diagnostics.summary import analyse_errors
 from termsieve.report.html import model_report_html
 from termsieve.support.errors import InputError, counted
 from termsieve.support.files import atomic_write
 from termsieve.support.machine import versions
-from termsieve.training.checks import data_warnings
 from termsieve.training.defaults import FOLDS
 from termsieve.training.guessing import beats_guessing
 from termsieve.training.metrics import HeldOutScores
-from termsieve.training.summary import analyse_errors
 from termsieve.training.train import TrainResult, estimated
 from termsieve.workflows.train import summary_of
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from termsieve.linear.logistic import Features, LogisticTargets, fit_logistic, predict_rows
 from termsieve.linear.schemes import PIVOT
+from termsieve.model.scoring import f1_score
 from termsieve.scores.ranking import best_first
 from termsieve.selectors.sieve.gains import (
     HARDNESS,
@@ -158,8 +159,8 @@ class Search:
 def _macro_f1(seconds: Array, sizes: Array) -> Array:
     """Return macro-F1 from the weight of each true class that is answered with the second."""
     wrong, right = seconds[..., 0], seconds[..., 1]
-    first = (sizes[0] - wrong) / (2 * sizes[0] + sizes[1] - wrong - right)
-    return np.asarray(first + right / (sizes[1] + wrong + right))
+    first = f1_score(sizes[0] - wrong, sizes.sum() - wrong - right, sizes[0])
+    return np.asarray((first + f1_score(right, wrong + right, sizes[1])) / 2)
 
 
 def _scaled(values: Array) -> Array:

@@ -15,7 +15,7 @@ from termsieve.text.cleaning import has_markup
 from termsieve.text.counting import TermLimits, count_terms
 from termsieve.text.duplicates import exact_duplicates
 from termsieve.training.data import Dataset
-from termsieve.training.summary import public_terms
+from termsieve.training.privacy import private_terms
 
 Finding = dict[str, Any]
 
@@ -143,7 +143,7 @@ def _giveaways(dataset: Dataset) -> Iterator[Finding]:
     table = count_table(matrix, dataset.targets)
     strengths = FILTERS["correlation"].score(table) / np.sqrt(table.n)
     if strengths.max() >= _TELLING:  # nobody's details may be quoted
-        strengths *= public_terms(vocabulary, matrix, dataset)
+        strengths *= ~private_terms(vocabulary, dataset, matrix)
     columns = best_first(strengths, int((strengths >= _TELLING).sum()))
     found, names = leanings(table, columns), vocabulary.take(columns).names()
     for at in np.sort(np.unique(found.class_numbers, return_index=True)[1])[:_MOST_NAMED]:

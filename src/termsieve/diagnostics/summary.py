@@ -19,7 +19,7 @@ from termsieve.support.errors import InputError
 from termsieve.text.vocabulary import Vocabulary
 from termsieve.training.data import Dataset
 from termsieve.training.metrics import MOST_MISTAKES, HeldOutScores, Mistake, one_of_each_group
-from termsieve.training.privacy import is_public, looks_of_terms
+from termsieve.training.privacy import private_terms
 
 _EXAMPLES = 3
 _CLEARLY = 1.25  # times as common
@@ -83,7 +83,7 @@ def top_terms(
         weights_of = predictor.term_weights().T.__getitem__
     documents, total = count_table(counts, targets).documents, targets.weights.sum()
     if private:
-        scales = scales * public_terms(vocabulary, counts, dataset)
+        scales = scales * ~private_terms(vocabulary, dataset, counts)
     by_class, cells = documents.rows, rows_of(documents.rows)
 
     def shortlist(number: int, sign: int, most: int) -> list[tuple[int, Row]]:
@@ -173,7 +173,7 @@ class _Examples:
         counts = matched.counts_in(corpus)
         self._documents = count_table(counts, dataset.targets).documents
         self._written = (corpus.written or corpus.words).take(words).tolist()
-        is_shared = public_terms(matched, counts, dataset)[places] if len(words) else places > 0
+        is_shared = ~private_terms(matched, dataset, counts)[places] if len(words) else places > 0
         self._words: dict[int, set[int]] = defaultdict(set)
         for term, word in zip(
             columns[is_wanted][is_shared].tolist(), places[is_shared].tolist(), strict=True
@@ -191,11 +191,6 @@ class _Examples:
         return [self._written[words[at]] for at in best_first(texts, _EXAMPLES) if texts[at] > 0]
 
 
-def public_terms(terms: Vocabulary, counts: Matrix, dataset: Dataset) -> Array:
-    """Mark the terms, which have these counts, that cannot be the details of a few people."""
-    return is_public(counts, looks_of_terms(terms, dataset), dataset, np.arange(len(dataset)))
-
-
 def share_without_terms(counts: Matrix, dataset: Dataset) -> float:
     """Return the share of the rows that have none of the counted terms."""
     return float(np.average(np.diff(counts.indptr) == 0, weights=dataset.targets.weights))
@@ -209,7 +204,7 @@ def analyse_errors(model: Model, dataset: Dataset, scores: HeldOutScores, quote_
     classes = top_terms(model, dataset, in_rows, _TERMS_FOR, against, not quote_texts)
     hidden = set()
     if not quote_texts:
-        hidden = set(np.array(model.terms_, object)[~public_terms(vocabulary, in_rows, dataset)])
+        hidden = set(np.array(model.terms_, object)[private_terms(vocabulary, dataset, in_rows)])
     explained = partial(_explained, quote_texts=quote_texts, hidden=hidden)
     labels = counts.classes.tolist()
 
