@@ -85,19 +85,37 @@ def test_the_curve_says_why_a_smaller_size_that_scores_as_well_lost(cli, example
     assert all("but" in note for _, score, note in lines[:chosen] if score >= lines[chosen][1])
 
 
+def rare_class(sure_words):
+    """1,000 texts, 40 of them rare. So many of those say `alarm`; the others are like the rest."""
+    draw = np.random.default_rng(0)
+    words = ["".join(draw.choice(list("abcdefghij"), 6)) for _ in range(1500)]
+    texts = [" ".join(["the", "of", *draw.choice(words, 12)]) for _ in range(1000)]
+    texts[:sure_words] = [f"{text} alarm" for text in texts[:sure_words]]
+    return texts, ["rare"] * 40 + ["other"] * 960
+
+
+def test_a_few_rows_of_a_rare_class_do_not_vouch_for_a_tiny_model(cli, tmp_path):
+    rows = "".join(f"{text},{label}\n" for text, label in zip(*rare_class(30), strict=True))
+    (tmp_path / "rows.csv").write_text(f"text,label\n{rows}")
+    shown = cli("train", tmp_path / "rows.csv")
+    assert re.search(r" 500 .* chosen", shown)
+    assert re.search(r" 20 .* but rests on too few rows of a rare class", shown)
+
+
+def test_a_tiny_model_that_never_misses_a_rare_class_is_kept():
+    assert len(ts.TermClassifier().fit(*rare_class(40)).terms_) <= 5
+
+
 def test_the_default_model_has_no_term_without_weight(example):
     model = ts.TermClassifier(tolerance=0, min_df=1).fit(*example).model_
     assert all(term.weight for term in model.term_weights())
 
 
 @pytest.mark.parametrize("size", [1000, 6000])
-def test_max_size_is_kept_and_nearly_filled(request, example, size):
+def test_max_size_is_kept_and_nearly_filled(example, size):
     model = ts.TermClassifier(500, max_size=f"{size / 1000}kB").fit(*example)
-    assert len(model.model_.to_bytes()) <= size
-    if size == 1000:
-        reason = "with one more term this file takes 1,007 bytes, so it fills only 92%"
-        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
-    assert len(model.model_.to_bytes()) > 0.93 * size
+    spare = size - len(model.model_.to_bytes())
+    assert 0 <= spare < max(0.07 * size, 100)  # a term's line may take 100 bytes
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(1, 4), st.integers(1, 3)), min_size=1))

@@ -101,13 +101,13 @@ class Search:
         penalty = self._penalty(first)
         self._run((size, penalty) for size in (sizes[-1], *_FIRST_SIZES) if size in sizes)
         while True:
-            k = _size(self._choice())
+            k = self._choice().size
             below = max((size for size, _ in self._trials if size and size < k), default=0)
             if not (between := [size for size in sizes if below < size < k]):
                 break
             self._run([(between[len(between) // 2], penalty)])
         # More terms bear a smaller penalty, but more rows than a sample's want a larger one.
-        has_grown = k > 2 * _size(first) and not self._validation.is_sampled(self._settings)
+        has_grown = k > 2 * first.size and not self._validation.is_sampled(self._settings)
         if penalty and has_grown and penalty > self._penalties[0]:
             self._run([(k, self._penalties[self._penalties.index(penalty) - 1])])
         return self._choice()
@@ -116,8 +116,8 @@ class Search:
         """Return macro-F1, less this bias, at each size tried; and why smaller sizes lost."""
         trials = self._best_of_each_size()
         found = zip(trials, objections(trials, self._settings, self._fewest), strict=True)
-        points = [CurvePoint(_size(trial), trial.macro_f1() - bias) for trial in trials]
-        return points, {_size(trial): why for trial, why in found if why}
+        points = [CurvePoint(trial.size, trial.macro_f1() - bias) for trial in trials]
+        return points, {trial.size: why for trial, why in found if why}
 
     def selection_bias(self) -> dict[str, float]:
         """Return how much lower each measure is when every block gets the other blocks' choice."""
@@ -175,8 +175,8 @@ class Search:
         )
 
     def _best_of_each_size(self, rows: Rows = ALL) -> list[Trial]:
-        sizes = {size for size, _ in self._trials}
-        return sorted((self._best_penalty(size, rows) for size in sizes), key=_size)
+        trials = (self._best_penalty(k, rows) for k in {k for k, _ in self._trials})
+        return sorted(trials, key=lambda trial: trial.size)
 
     def _penalty(self, trial: Trial) -> float | None:
         options = trial.hyperparameters.settings.classifier_options
@@ -199,8 +199,3 @@ class Search:
         for key, trial in self._trials.items():
             self._trials[key] = trial if trial is chosen else replace(trial, held_out=None)
         return True
-
-
-def _size(trial: Trial) -> int:
-    """Return the size under which a trial stands on the curve."""
-    return trial.hyperparameters.k or trial.terms

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
+import numpy as np
+
 from termsieve.support.arrays import Array
 from termsieve.training.settings import TrainSettings
 from termsieve.training.trials import Trial
@@ -14,6 +16,8 @@ _UNNOTICED = 0.01  # of the lead over guessing, so that a hard task loses no mor
 _LEAST_LEAD = 0.2
 _UNNOTICED_IN_REPEATS = 0.003  # as a share of all texts
 _PRINTED = 0.0005  # scores that differ by less may be printed alike
+_RARE_ROWS, _RARE_SHARE = 200, 0.1  # held out, outside the largest class
+_FOR_A_RARE_CLASS = 500  # terms
 
 
 def objections(
@@ -32,10 +36,12 @@ def objections(
         return max(sum(trial.gap(other, rows)) for other in (best, trials[-1])) / allowed
 
     doubts = [doubt(trial) for trial in trials]
-    sure = next((at for at, each in enumerate(doubts) if each <= 1), len(trials) - 1)
+    unproven = _unproven_sizes(trials, scores)
+    safe = next((at for at, each in enumerate(doubts) if each <= 1), len(trials) - 1)
+    sure = max(safe, unproven)
     for at, trial in enumerate(trials):
         lost_repeats = max(on_repeats) - on_repeats[at]
-        if (trial.hyperparameters.k or trial.terms) < fewest:
+        if trial.size < fewest:
             yield "leaves a small class without its words"
         elif lost_repeats > max(_UNNOTICED_IN_REPEATS, settings.tolerance):
             yield "does worse on repeats"
@@ -46,5 +52,23 @@ def objections(
             yield None
         elif scores[at] < scores[sure] - _PRINTED:
             yield "scores lower"
+        elif at < unproven:
+            yield "rests on too few rows of a rare class"
         else:  # an equal score earns it twice the allowance
             yield None if doubts[at] <= 2 else "gives worse probabilities"
+
+
+def _unproven_sizes(trials: Sequence[Trial], scores: Sequence[float]) -> int:
+    """Count the small sizes that a rare class has too few rows to vouch for.
+
+    What they lose is its less common words, which so few rows cannot show.
+    """
+    members = trials[0].matches.truth.membership
+    others = members.nnz - np.bincount(members.indices).max()
+    if others >= min(_RARE_ROWS, _RARE_SHARE * members.nnz):
+        return 0
+    return next(
+        at
+        for at, trial in enumerate(trials)
+        if trial.size >= _FOR_A_RARE_CLASS or scores[at] > 1 - _PRINTED or trial is trials[-1]
+    )

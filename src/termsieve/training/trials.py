@@ -32,6 +32,11 @@ class Trial:
     is_repeat: Array
     held_out: OutOfFold | None  # it is large, so a search keeps only that of its choice
 
+    @property
+    def size(self) -> int:
+        """The number of terms under which it stands on the curve."""
+        return self.hyperparameters.k or self.terms
+
     def counts(self, rows: Array | slice = slice(None)) -> ConfusionCounts:
         """Count the answers on the new texts among these rows."""
         return self.matches.counts(self._weights(rows) * ~self.is_repeat)
