@@ -16,7 +16,7 @@ _UNNOTICED = 0.01  # of the lead over guessing, so that a hard task loses no mor
 _LEAST_LEAD = 0.2
 _UNNOTICED_IN_REPEATS = 0.003  # as a share of all texts
 _PRINTED = 0.0005  # scores that differ by less may be printed alike
-_RARE_ROWS, _RARE_SHARE = 200, 0.1  # held out, outside the largest class
+_RARE_ROWS, _RARE_SHARE = 200, 0.1  # new held-out texts, outside the largest class
 _FOR_A_RARE_CLASS = 500  # terms
 
 
@@ -63,8 +63,8 @@ def _unproven_sizes(trials: Sequence[Trial], scores: Sequence[float]) -> int:
 
     What they lose is its less common words, which so few rows cannot show.
     """
-    members = trials[0].matches.truth.membership
-    others = members.nnz - np.bincount(members.indices).max()
+    members = trials[0].matches.truth.membership[~trials[0].is_repeat]
+    others = members.nnz - np.bincount(members.indices).max(initial=0)
     if others >= min(_RARE_ROWS, _RARE_SHARE * members.nnz):
         return 0
     return next(
