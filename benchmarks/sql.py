@@ -4,6 +4,7 @@ import argparse
 import sys
 import time
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -74,18 +75,21 @@ def speed(folder, name, count, terms=2000):
     pairs = np.random.default_rng(0).integers(len(words), size=(count, 2)).tolist()
     texts = [f"{starts[first]} {ends[second]}" for first, second in pairs]
 
-    model = ts.TermClassifier(terms).fit(known, labels).model_
     database = DuckDB()
     database.load("texts", {"text": texts})
-    query = f"CREATE TABLE labelled AS {exported(model.contents, 'duckdb', table='texts')}"
-    contenders = {"DuckDB": lambda: database.run(query)}
+    contenders = {}
+    for title, whole_words in ("DuckDB", False), ("DuckDB, whole words", True):
+        model = ts.TermClassifier(terms, whole_words=whole_words).fit(known, labels).model_
+        query = exported(model.contents, "duckdb", table="texts")
+        contenders[title] = partial(database.run, f"CREATE OR REPLACE TABLE labelled AS {query}")
     for title, longest in ("scikit-learn, words", 1), ("scikit-learn, words and pairs", 2):
         vectorizer = TfidfVectorizer(ngram_range=(1, longest))
         pipeline = make_pipeline(vectorizer, SelectKBest(chi2, k=terms), LogisticRegression())
-        contenders[title] = lambda fitted=pipeline.fit(known, labels): fitted.predict(texts)  # noqa: B008
-    header(f"{count:,} texts of {name}, {len(model.terms_):,} terms", "seconds", "CPU seconds")
-    for title, work in contenders.items():
-        row(title, *timed(work)[1:])
+        contenders[title] = partial(pipeline.fit(known, labels).predict, texts)
+    rounds = [[timed(work)[1:] for work in contenders.values()] for _ in range(3)]
+    header(f"{count:,} texts of {name}, {terms:,} terms", "seconds", "CPU seconds")
+    for title, medians in zip(contenders, np.median(rounds, axis=0).tolist(), strict=True):
+        row(title, *medians)
 
 
 def main():
