@@ -107,6 +107,16 @@ def test_the_tables_of_corpora_terms_and_overlap(found, example):
     assert f"| A b | {' | '.join(map(str, row))} |" in found.to_markdown(tables="corpora")
 
 
+def test_scores_with_ranks_are_in_line(found):
+    assert r"\begin{tabular}{llll}" in found.to_latex(tables="ranks")
+
+
+def test_terms_that_look_like_punctuation_are_quoted():
+    texts = [f"word{n} {sign} other{n}" for n in range(30) for sign in (",", "/")]
+    found = ts.compare(texts, ["a", "b"] * 30, methods="sieve", k=2, **QUICK)
+    assert "“,”" in found.to_text(tables="terms")
+
+
 def test_a_further_measure_has_the_tables_that_it_would_have_alone(example):
     grid = {"methods": ["ig", "mi"], "k": [10, 30], "against": "ig", **QUICK}
     both = ts.compare(*example, measure=["macro-f1", "accuracy"], **grid)

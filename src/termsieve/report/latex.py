@@ -100,7 +100,9 @@ def _parts(table: Table, label: str) -> Iterator[str]:
 
 
 def _tabular(table: Table) -> str:
-    columns = ["l" if n < table.stub else "c" for n in range(len(table.rows[0]))]
+    # Notes differ in length, so the scores before them are in line only at the left.
+    noted = [any(cell.note for cell in column) for column in zip(*table.rows, strict=True)]
+    columns = ["l" if n < table.stub or has_notes else "c" for n, has_notes in enumerate(noted)]
     if table.prose:
         columns[-1] = r"p{0.7\textwidth}"
     marked = [any(cell.mark for cell in column) for column in zip(*table.rows, strict=True)]

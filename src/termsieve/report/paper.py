@@ -139,11 +139,10 @@ def _ranks(document: Data) -> Iterator[Table]:
         rows = [[Cell("Corpus"), *(_method(own, each["name"]) for each in methods)]]
         for corpus in methods[0]["scores"]:
             first = min(each["ranks"][corpus] for each in methods)
-            entries = (
-                Cell(rank_text.score_and_rank(each, corpus), bold=each["ranks"][corpus] == first)
-                for each in methods
-            )
-            rows.append([Cell(corpus), *entries])
+            rows.append([Cell(corpus)])
+            for each in methods:
+                score, rank = rank_text.score_and_rank(each, corpus).split()
+                rows[-1].append(Cell(score, bold=each["ranks"][corpus] == first, note=rank))
         footer = [cells(["Mean rank", *(f"{each['mean_rank']:.2f}" for each in methods)])]
         means = ", as means" if ranks["blocks"] > ranks["corpora"] else ""
         caption = (
@@ -208,7 +207,7 @@ def _terms(document: Data) -> Iterator[Table]:
         if not (found := rows_of(trial, document["first_terms"])):
             continue
         rows = [cells(["Method", "First terms"])]
-        rows += [[_method(document, row["name"]), Cell(", ".join(row["terms"]))] for row in found]
+        rows += [[_method(document, row["name"]), _listed(row["terms"])] for row in found]
         caption = (
             f"The first terms of each method on {trial['corpus']} ({trial['split']}), by their "
             f"mean place in the selections, at {comparison.main_setting(document)}."
@@ -216,6 +215,11 @@ def _terms(document: Data) -> Iterator[Table]:
         if any(len(term) > 1 and {"*", "#"} & set(term) for r in found for term in r["terms"]):
             caption += " In a term, * stands for the rest of a word, and # for a digit."
         yield Table((*_name(document, trial), "terms"), caption, rows, prose=True)
+
+
+def _listed(terms: Sequence[str]) -> Cell:
+    """Quote the terms that could be taken for the list's own punctuation."""
+    return Cell(", ".join(f"“{term}”" if set(term) & set(",;.:") else term for term in terms))
 
 
 def _overlap(document: Data) -> Iterator[Table]:
