@@ -266,3 +266,12 @@ def test_on_a_phone_the_chart_and_the_examples_show_and_words_stay_whole(example
     assert min(found["bars"]) > 80
     assert all(0 <= left < 40 and 330 < right <= 390 for left, right in found["examples"])
     assert found["broken"] == 0
+
+
+def test_a_slide_counts_the_groups_that_were_not_compared(example, tmp_path):
+    desks = [f"desk {row % 15}" for row in range(len(example[0]))]
+    is_bug = ["bug" if label in ("bug", "account") else "other" for label in example[1]]
+    ts.select(example[0], is_bug, by=desks, k=4).save_report(tmp_path / "r.html")
+    slide = " ".join(slide_texts(tmp_path / "r.html"))
+    assert re.search(r"in 12 of 15 groups.* 8 smaller groups are not shown", slide)
+    assert "its group's other texts" in slide

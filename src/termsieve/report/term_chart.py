@@ -58,7 +58,7 @@ def slide(panels: list[Panel], title: str, source: str) -> Drawing:
             _draw_panel(axes, panel, _POINTS[columns], _LETTERS[columns])
         figure.text(_LEFT, 0.915, label(title, 90), fontsize=24 if len(title) < 65 else 18)
         foot = " ".join(filter(None, [doubt(terms), source, hidden, *signs_explained(terms)]))
-        _draw_foot(figure, terms, foot)
+        _draw_foot(figure, terms, foot, is_grouped=panels[0].group is not None)
 
     return Drawing(draw, {"axes.spines.bottom": False}, dpi=144)
 
@@ -110,10 +110,11 @@ def _name(row: Data, letters: int) -> str:
     )
 
 
-def _draw_foot(figure: Figure, terms: list[Data], foot: str) -> None:
+def _draw_foot(figure: Figure, terms: list[Data], foot: str, is_grouped: bool) -> None:
+    others = "share of its group's other texts" if is_grouped else "share of the other texts"
     keys: list[Any] = [
         Patch(color=_INSIDE, label="share of the class's texts with the term"),
-        Patch(color=_OUTSIDE, label="share of the other texts"),
+        Patch(color=_OUTSIDE, label=others),
         Line2D([], [], color=INK, linewidth=1, label="95% interval"),
     ]
     if any(row["could_be_chance"] for row in terms):

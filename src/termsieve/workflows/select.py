@@ -252,11 +252,12 @@ def _from_rows(
     )
     datasets: Mapping[Any, Any] = {None: rows.dataset}
     notes: list[str] = []
+    all_groups = 1
     if by:
-        datasets, notes = split_by_group(rows)
+        datasets, all_groups, notes = split_by_group(rows)
     groups = {group: TrainingData(dataset) for group, dataset in datasets.items()}
     found = find_terms(groups, listing, rows.dataset if by else None)
-    return _term_list(found, listing, name, read_options, rows.test_rows, by, notes)
+    return _term_list(found, listing, name, read_options, rows.test_rows, by, all_groups, notes)
 
 
 def _term_list(
@@ -266,6 +267,7 @@ def _term_list(
     read_options: ReadOptions,
     test_rows: int = 0,
     by: str | None = None,
+    all_groups: int = 1,  # with those that were not compared
     notes: Sequence[str] = (),
 ) -> TermList:
     """Join the groups' lists, and say what a reader must know of them."""
@@ -314,7 +316,7 @@ def _term_list(
             ],
             texts=texts,
             copies=copies,
-            source=_source(texts, name, read_options, copies, test_rows),
+            source=_source(texts, name, read_options, copies, test_rows, len(found), all_groups),
             notes=all_notes,
             are_keywords=listing.keywords,
             by=by,
@@ -343,12 +345,20 @@ def _why_no_terms(listing: Listing) -> str:
 
 
 def _source(
-    texts: int, name: str, read_options: ReadOptions, copies: int | None, test_rows: int
+    texts: int,
+    name: str,
+    read_options: ReadOptions,
+    copies: int | None,
+    test_rows: int,
+    groups: int,
+    all_groups: int,
 ) -> str:
     """Say which rows were counted."""
     sentence = f"Counted in {counted(texts, 'text')}" + (f" of {name}" if name else "")
     if read_options.where:
         sentence += f", where {' and '.join(read_options.where)}"
+    if groups < all_groups:
+        sentence += f", in {groups} of {all_groups:,} groups"
     without = [
         (test_rows, "row marked for testing", "rows marked for testing"),
         (copies or 0, "copy", "copies"),

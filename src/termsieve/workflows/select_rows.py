@@ -89,8 +89,8 @@ def group_names(values: Any) -> Array:
     return np.asarray(np.array(names, object)[codes])
 
 
-def split_by_group(rows: Rows) -> tuple[dict[str, Dataset], list[str]]:
-    """Return the largest groups in which classes can be compared, and notes on the others."""
+def split_by_group(rows: Rows) -> tuple[dict[str, Dataset], int, list[str]]:
+    """Return the largest groups in which classes can be compared, the count of all, and notes."""
     assert rows.groups is not None
     dataset = rows.dataset
     groups = rows.groups[dataset.rows]
@@ -115,7 +115,7 @@ def split_by_group(rows: Rows) -> tuple[dict[str, Dataset], list[str]]:
         )
     if unnamed := len(groups) - len(named):
         notes.append(f"Left out {counted(unnamed, 'row')} without a group.")
-    return {str(names[n]): dataset.take(named[numbers == n]) for n in kept}, notes
+    return {str(names[n]): dataset.take(named[numbers == n]) for n in kept}, len(names), notes
 
 
 def with_copies_unweighted(dataset: Dataset) -> Dataset:
