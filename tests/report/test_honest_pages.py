@@ -275,3 +275,13 @@ def test_a_slide_counts_the_groups_that_were_not_compared(example, tmp_path):
     slide = " ".join(slide_texts(tmp_path / "r.html"))
     assert re.search(r"in 12 of 15 groups.* 8 smaller groups are not shown", slide)
     assert "its group's other texts" in slide
+
+
+def test_that_nothing_is_sure_is_said_under_the_title(example, tmp_path):
+    page = tmp_path / "r.html"
+    ts.select(example[0], np.random.default_rng(0).permutation(example[1])).save_report(page)
+    warning = "No difference is sure: each could be chance."
+    texts = slide_texts(page)
+    assert texts[texts.index("What sets the 6 classes apart") + 1] == warning
+    assert warning in read(page).partition("</header>")[0]
+    assert text_of(page).count(warning) == 1

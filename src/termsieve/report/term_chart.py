@@ -56,8 +56,10 @@ def slide(panels: list[Panel], title: str, source: str) -> Drawing:
         for panel, place in zip(shown, places, strict=True):
             axes = figure.add_subplot(grid[place], xlim=scale, ylim=(lines - 0.5, -0.5))
             _draw_panel(axes, panel, _POINTS[columns], _LETTERS[columns])
-        figure.text(_LEFT, 0.915, label(title, 90), fontsize=24 if len(title) < 65 else 18)
-        foot = " ".join(filter(None, [doubt(terms), source, hidden, *signs_explained(terms)]))
+        height = 0.935 if doubt(terms) else 0.915
+        figure.text(_LEFT, height, label(title, 90), fontsize=24 if len(title) < 65 else 18)
+        figure.text(_LEFT, 0.892, doubt(terms), fontsize=15, fontweight="bold")
+        foot = " ".join(filter(None, [source, hidden, *signs_explained(terms)]))
         _draw_foot(figure, terms, foot, is_grouped=panels[0].group is not None)
 
     return Drawing(draw, {"axes.spines.bottom": False}, dpi=144)
