@@ -285,3 +285,20 @@ def test_that_nothing_is_sure_is_said_under_the_title(example, tmp_path):
     assert texts[texts.index("What sets the 6 classes apart") + 1] == warning
     assert warning in read(page).partition("</header>")[0]
     assert text_of(page).count(warning) == 1
+
+
+def test_a_comparison_names_its_test_rows(cli, split_file, tmp_path):
+    page = tmp_path / "r.html"
+    cli("compare", split_file, "--methods", "chi2", "-k", 20, "--report", page)
+    for name in "classes-1", "confused-1", "matrix-1":
+        assert "110 test rows" in section(page, name)
+    assert "held-out text" not in text_of(page)
+    assert "mean over the splits" not in text_of(page)
+
+
+def test_a_comparison_tells_the_folds_size_from_the_final_models(cli, example_file, tmp_path):
+    page = tmp_path / "r.html"
+    cli("compare", example_file, "--methods", "chi2", "-k", 5000, "--report", page)
+    final = re.search(r"of the ([\d,]+) that chi2 keeps", text_of(page))[1]
+    assert f"with {final} terms" not in text_of(page)
+    assert f"A model of all training rows keeps {final}." in text_of(page)
