@@ -167,6 +167,12 @@ no, 1, 'it\'s\none, two' % a remark
         read(content + "no,1\n", "data")
 
 
+@pytest.mark.parametrize("space", ["\xa0", "\u3000"])
+def test_any_space_ends_the_first_word(read, space):
+    lines = "0 so late\n1 very good\n" * 6 + f"1{space}all{space}fine\n"
+    assert read(lines, "data").rows[-1] == (f"all{space}fine", "1")
+
+
 def test_fasttext_is_multilabel_only_if_some_line_is(read, small_blocks):
     lines = "__label__a one, two\nthree __label__b\r\n__label__a\tx__label__y\nno label\n" * 3
     single = read(lines, "data")

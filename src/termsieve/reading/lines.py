@@ -61,7 +61,8 @@ class LabelFirstLines(PlainLines):
         return 0 < 0.9 * len(lines) <= min(sum(labels), others.total())
 
     def _columns(self, block: bytes) -> Columns:
-        return list(pc.extract_regex(_lines(block), r"\s*(?P<a>\S*)\s*(?P<b>.*)").flatten())
+        parts = r"[\s\pZ]*(?P<a>[^\s\pZ]*)[\s\pZ]*(?P<b>.*)"
+        return list(pc.extract_regex(_lines(block), parts).flatten())
 
 
 class FastTextLines(PlainLines):
