@@ -82,6 +82,7 @@ def test_classes_are_kept(read, rows, classes):
     result = read(content, classes=classes)
     assert result.rows == [row for row in rows if row[1] != "delivery"] + [("gap", None)]
     assert "--classes left out 2 rows" in result.notes
+    assert "first:" not in result.notes  # which would promise a row, and name the only file
     with pytest.raises(InputError, match=r"no class 'biling'.*'billing'"):
         read(content, classes=("biling",))
 

@@ -23,13 +23,13 @@ class Log:
 
     def __init__(self) -> None:
         self._counts: Counter[tuple[str, str]] = Counter()
-        self._first: dict[tuple[str, str], str] = {}
+        self._places: dict[tuple[str, str], tuple[str, str]] = {}  # the first and the last
 
     def add(self, event: str, place: str, count: int = 1, unit: str = "row") -> None:
         """`event` is a sentence whose first {} stands for how many there were, and where."""
         if count:
             self._counts[event, unit] += count
-            self._first.setdefault((event, unit), place)
+            self._places[event, unit] = self._places.get((event, unit), (place,))[0], place
 
     def about(self, file: str, event: str) -> None:
         """Add something that was done to a whole file."""
@@ -39,9 +39,9 @@ class Log:
         """Return one sentence for each kind of event."""
         sentences = []
         for (event, unit), count in self._counts.items():
-            place = self._first[event, unit]
+            place, last = self._places[event, unit]
             if count > 1:
-                place = f"{count:,} {unit}s (first: {place})"
+                place = f"{count:,} {unit}s ({'' if place == last else 'first: '}{place})"
             elif unit != "file":
                 place = f"1 {unit} ({place})"
             sentences.append(event.replace("{}", place, 1))
