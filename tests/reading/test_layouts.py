@@ -50,6 +50,12 @@ def test_what_data_frames_write(load, frame, rows, tmp_path, write):
     assert load(tmp_path / "data").rows == rows
 
 
+def test_a_quotation_does_not_make_columns_of_a_texts_words(read, rows):
+    rows = [('it says "try again" each time', rows[0][1]), *rows]
+    lines = "".join(f"{label} {text}\n" for text, label in rows)
+    assert read(lines, delimiter="space").rows == rows
+
+
 def test_quoted_cells_between_spaces(read, frame, rows):
     assert read(frame.to_csv(sep=" ", index=False), delimiter="space").rows == rows
 

@@ -174,7 +174,8 @@ def _text_table(text: TextFile, request: ReadOptions, log: Log) -> Table:
             return FastTextLines(text)
     is_whole = len(text.file.start(limits.FIRST_BLOCK_BYTES)) < limits.FIRST_BLOCK_BYTES
     layout = find_layout(head, is_whole, suffix, request)
-    if layout and layout.dialect.delimiter == " " and not layout.well_quoted:
+    has_cells = layout and layout.well_quoted and (layout.names > 1 or layout.fit >= 0.9)
+    if layout and layout.dialect.delimiter == " " and not has_cells:
         return LabelFirstLines(text)
     clear = request.delimiter or (layout and (layout.names or (layout.tidy and not layout.spaced)))
     if request.labelled and not clear and LabelFirstLines.recognises(head):
