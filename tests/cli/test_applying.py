@@ -1,9 +1,11 @@
 """`audit --apply` changes the corrected labels, and nothing else."""
 
+import bz2
 import csv
 import gzip
 import io
 import json
+import lzma
 import re
 import zipfile
 from datetime import date
@@ -97,6 +99,22 @@ def saved_binary(save):
     return saved
 
 
+def saved_lines(frame, start=""):
+    rows = zip(frame.label, frame.text, strict=True)
+    lines = (f"{start}{label} {' '.join(text.split())}\n" for label, text in rows)
+    return "".join(lines).encode()
+
+
+def saved_stream(frame, stream):
+    table = pa.table(frame)
+    with pa.ipc.new_stream(stream, table.schema) as writer:
+        writer.write_table(table)
+
+
+def unpacked_zstd(data):
+    return pa.input_stream(pa.py_buffer(data), compression="zstd").read()
+
+
 # How each format is saved, and how another library reads it. Without one, bytes are compared.
 FORMATS = {
     "plain.csv": (saved_csv, None),
@@ -104,6 +122,13 @@ FORMATS = {
     "quoted.csv": (lambda f: saved_csv(f, quoting=csv.QUOTE_ALL), None),
     "unicode.txt": (lambda f: saved_csv(f, "utf-16", sep="\t"), None),
     "packed.csv.gz": (lambda f: gzip.compress(saved_csv(f)), gzip.decompress),
+    "packed.csv.bz2": (lambda f: bz2.compress(saved_csv(f)), bz2.decompress),
+    "packed.csv.xz": (lambda f: lzma.compress(saved_csv(f)), lzma.decompress),
+    "packed.csv.zst": (lambda f: pa.compress(saved_csv(f), "zstd", asbytes=True), unpacked_zstd),
+    "tabs.tsv": (lambda f: saved_csv(f, sep="\t"), None),
+    "bars.psv": (lambda f: saved_csv(f, sep="|"), None),
+    "fasttext.txt": (lambda f: saved_lines(f, "__label__"), None),
+    "label-first.txt": (saved_lines, None),
     "lines.jsonl": (lambda f: f.to_json(orient="records", lines=True).encode(), None),
     "records.json": (lambda f: f.to_json(orient="records", indent=2).encode(), None),
     "columns.json": (lambda f: f.to_json().encode(), None),
@@ -113,6 +138,7 @@ FORMATS = {
         saved_binary(pd.DataFrame.to_feather),
         lambda d: feather.read_table(io.BytesIO(d)),
     ),
+    "t.arrow": (saved_binary(saved_stream), lambda data: pa.ipc.open_stream(data).read_all()),
     "t.xlsx": (
         saved_binary(lambda frame, stream: frame.to_excel(stream, index=False)),
         lambda data: list(openpyxl.load_workbook(io.BytesIO(data)).active.values),
@@ -135,12 +161,21 @@ def test_a_table_comes_back_as_if_saved_with_the_right_label(
 ):
     save, read = FORMATS[name]
     read = read or bytes
+    options = ["--delimiter", "space"] if name == "label-first.txt" else []
+    if name in ("fasttext.txt", "label-first.txt"):  # whose labels are one word
+        classes = tuple(str(label).replace(", ", "-") for label in classes)
     frame = pd.DataFrame([("one", "x", 1), ("two", None, 2), *rows], columns=["text", "note", "n"])
-    frame = frame.assign(text="some " + frame.text, label=list(classes) * 3)
+    starts = ["some " * number for number in range(1, 7)]  # a correction would reach copies too
+    frame = frame.assign(text=starts + frame.text, label=list(classes) * 3)
     (path := tmp_path / name).write_bytes(save(frame))
-    assert read(apply(path, {}).read_bytes()) == read(path.read_bytes())
+    assert read(apply(path, {}, *options).read_bytes()) == read(path.read_bytes())
     frame.loc[row - 1, "label"] = new = classes[row % 2]
-    assert read(apply(path, {row: str(new)}).read_bytes()) == read(save(frame))
+    assert read(apply(path, {row: str(new)}, *options).read_bytes()) == read(save(frame))
+
+
+@pytest.mark.parametrize("name", ["comment.arff", "sparsecomment.arff"])
+def test_a_format_that_is_not_written_comes_back_without_corrections(apply, name):
+    assert apply(FILES / name, {}).read_bytes() == (FILES / name).read_bytes()
 
 
 def test_parquet_keeps_its_types_and_metadata(apply, tmp_path):
