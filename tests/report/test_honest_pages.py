@@ -302,3 +302,13 @@ def test_a_comparison_tells_the_folds_size_from_the_final_models(cli, example_fi
     final = re.search(r"of the ([\d,]+) that chi2 keeps", text_of(page))[1]
     assert f"with {final} terms" not in text_of(page)
     assert f"A model of all training rows keeps {final}." in text_of(page)
+
+
+def test_on_a_phone_the_recommended_size_shows_and_marks_what_it_hides(cli, example_file, tmp_path):
+    page = tmp_path / "r.html"
+    cli("compare", example_file, "--methods", "chi2", "-k", "2,3,4,5,6,7,8,300", "--report", page)
+    expression = """(cell => [
+        cell.getBoundingClientRect().right <= 390,
+        getComputedStyle(cell, '::before').backgroundImage.includes('gradient'),
+    ])(page.querySelector('td.recommended'))"""
+    assert measured(page, 390, False, expression) == [True, True]
