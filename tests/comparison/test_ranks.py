@@ -204,3 +204,10 @@ def test_a_method_without_that_size_is_not_ranked_unless_it_sets_its_own(thirds)
     ranks = ts.compare(thirds, **GRID | grid).friedman
     assert {each["name"] for each in ranks["ranks"]} == {"ig", "df", "chi2"}
     assert (ranks["k"], ranks["left_out"]) == (20, ["mi"])
+
+
+def test_the_best_mean_rank_is_not_called_a_win_over_all(thirds):
+    found = ts.compare(thirds, **GRID)
+    assert found.friedman["pairs"][0]["nemenyi_p"] > 0.05
+    headline = rank_text.headline(found.friedman)
+    assert re.search("its lead could be chance|significantly ahead of 1 of the 2 others", headline)
