@@ -75,6 +75,7 @@ def test_the_final_model_learns_from_the_newest_rows_too():
     ("change", "reason"),
     [
         (lambda f: f.assign(date=f.date.to_numpy()[f.label.argsort().argsort()]), "own span"),
+        (lambda f: f.assign(date=f.date + pd.to_timedelta(f.label.eq("rent") * 90, "D")), "differ"),
         (lambda f: f.assign(date=f.date.where(f.index % 3 == 0)), "most rows have no date"),
         (lambda f: f.assign(date=f.date.min() + pd.to_timedelta(f.index % 2, "D")), "2 distinct"),
     ],

@@ -12,6 +12,7 @@ _PERIODS, _PERIOD_SHARE = 4, 0.1  # the newest rows, in so many periods of this 
 _MANY_ROWS = 20_000  # with more, two periods are enough
 _FEWEST_ROWS, _FEWEST_DATES, _FEWEST_LATER = 200, 5, 50
 _OWN_SPANS = 0.8  # kappa between the labels of rows that follow each other
+_NEWEST_SHARE = 0.05  # a class that these rows lack has ended
 _MOST_STRANGE = 0.2  # the share of the rows whose class the other side of the cut lacks
 
 
@@ -47,7 +48,7 @@ def in_periods(dataset: Dataset) -> list[tuple[Array, Array]]:
     if sum(len(later) for _, later in found) < _FEWEST_LATER:
         whose = "rows" if dataset.user_groups is None else "rows of new groups"
         raise UnusableDatesError(f"there are too few later {whose}")
-    _check_classes(dataset, found)
+    _check_classes(dataset, found, dated[-round(_NEWEST_SHARE * len(dated)) :])
     return found
 
 
@@ -80,7 +81,7 @@ def _runs_of_classes(dataset: Dataset, in_order: Array) -> float:
     return float((shared - chance) / max(1 - chance, 1e-9))
 
 
-def _check_classes(dataset: Dataset, periods: list[tuple[Array, Array]]) -> None:
+def _check_classes(dataset: Dataset, periods: list[tuple[Array, Array]], newest: Array) -> None:
     """Refuse periods in which much of the data's classes are new, or gone."""
     labels = dataset.targets.membership
     sizes = labels.sum(axis=0)
@@ -91,8 +92,14 @@ def _check_classes(dataset: Dataset, periods: list[tuple[Array, Array]]) -> None
         own = labels[later].sum(axis=0)
         scored += own
         unseen += own[~learned].sum() if learned.sum() > 1 else own.sum()
-    is_gone = (scored == 0) & (sizes * scored.sum() / sizes.sum() >= 5)  # and not by chance
-    is_one_sided = np.count_nonzero(scored) < 2
+    last = labels[newest].sum(axis=0)
+    is_gone = _are_absent(scored, sizes) | _are_absent(last, sizes)
+    is_one_sided = np.count_nonzero(scored * ~is_gone) < 2
     strange = max(unseen / max(scored.sum(), 1), sizes[is_gone].sum() / sizes.sum())
     if is_one_sided or strange > _MOST_STRANGE:
         raise UnusableDatesError("the earlier and the later rows have different classes")
+
+
+def _are_absent(found: Array, sizes: Array) -> Array:
+    """Return a mask of the classes of these sizes that some rows lack, and not by chance."""
+    return np.asarray((found == 0) & (sizes * found.sum() / sizes.sum() >= 5))
