@@ -71,6 +71,12 @@ def test_a_pickle_keeps_the_estimate_and_none_of_the_texts(example, tmp_path):
         pickle.loads(pickled).save_report(tmp_path / "report.html")
 
 
+def test_a_warning_points_at_the_callers_line(example_file):
+    with pytest.warns(ts.TermsieveWarning) as caught:
+        ts.TermClassifier(100_000).fit_files([example_file])
+    assert {warning.filename for warning in caught} == {__file__}
+
+
 def test_python_is_told_what_the_reader_guessed(tmp_path):
     path = tmp_path / "old.csv"
     rows = [f"caf\xe9 cr\xe8me d\xe9j\xe0 num\xe9ro {n},{'ab'[n % 2]}" for n in range(30)]

@@ -124,7 +124,8 @@ class SplitScheme:
             for name, splits in self._splits(data, dataset, len(texts)).items()
         ]
         if fixed and (shared := len(designs[0].shared_rows)):
-            warn(f"Of the test rows, {shared:,} share a text or a group with a training row.")
+            rows = f"test rows of {data.name}" if data.name else "test rows"
+            warn(f"Of the {rows}, {shared:,} share a text or a group with a training row.")
         return designs
 
     def _splits(self, data: LabelledTexts, dataset: Dataset, rows: int) -> dict[str, list[Split]]:

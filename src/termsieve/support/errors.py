@@ -1,10 +1,13 @@
 """The package's error and warning types, and helpers for their messages."""
 
 import difflib
+import inspect
 import warnings
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
+
+_NOT_CALLERS = ("termsieve", "contextlib", "functools", "sklearn")
 
 
 class InputError(ValueError):
@@ -39,7 +42,10 @@ class TermsieveWarning(UserWarning):
 
 def warn(message: str) -> None:
     """Warn a Python caller; the command line prints the message as a note."""
-    warnings.warn(message, TermsieveWarning, stacklevel=3)
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in _NOT_CALLERS:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, TermsieveWarning, stacklevel=level)
 
 
 @contextmanager
