@@ -45,6 +45,7 @@ def test_a_word_of_two_different_texts_is_kept():
     [
         ["ask {Name} now", "so {Name} says", "{Name} called", "it was {Name}"],
         ["regards {name}", "regards {name} here"],
+        ["ask {name} lovelace", "so {name} lovelace says"],
         ["mail {name}@example.com today", "write to a.{name}@mail.example"],
         ["مع تحياتي {arabic}", "شكرا تحياتي {arabic} هنا"],
         ["card 4111 {number} now", "{number} is mine", "try {number}"],
@@ -59,6 +60,14 @@ def test_what_looks_like_a_detail_needs_five_rows(forms):
             texts[2 * n] += " " + forms[n % len(forms)].format(**details)
         terms = " ".join(ts.TermClassifier(5000, whole_words=True).fit(texts, labels).terms_)
         assert any(detail in terms for detail in details.values()) == is_kept
+
+
+def test_a_word_that_a_common_one_always_follows_is_no_name():
+    labels = np.arange(200) % 2
+    texts = [f"{text} for now" for text in texts_of(labels, strays=0.5)]
+    for row, before in enumerate(["they", "letters", "we"]):
+        texts[2 * row] += f" {before} stand for it"
+    assert "stand" in ts.TermClassifier(5000, whole_words=True).fit(texts, labels).terms_
 
 
 def test_a_word_of_one_group_is_not_kept():

@@ -6,17 +6,19 @@ from unicodedata import category
 import numpy as np
 
 from termsieve.support.arrays import Array
+from termsieve.text.characters import are_signs
 from termsieve.text.corpus import Corpus, read_corpus
 from termsieve.text.fields import is_field_value
 from termsieve.text.inputs import Texts, as_texts, with_fields
 from termsieve.text.settings import TOKENIZER_VERSION, Preparation
-from termsieve.text.strings import StringArray, StringIndex, TokenIds
+from termsieve.text.strings import StringArray, StringIndex
 from termsieve.text.tokenizer import Tokenizer
 
 _AS_WRITTEN = Preparation(lowercase=False, symbols=True, tokenizer_version=TOKENIZER_VERSION)
 _AROUND_AT = np.arange(-5, 2)  # tokens of an address such as ada.b.king@example
 _LONG_NUMBER = 4  # digits
 _LEAST_LOWER_CASE = 0.2  # of the words; in texts with less, capitals say nothing
+_COMMON_SHARE, _COMMON_USES = 0.02, 5  # uses per text, and in all
 
 
 class Look(IntEnum):
@@ -51,7 +53,7 @@ def looks_of_words(corpus: Corpus, texts: Texts, preparation: Preparation) -> Ar
         return found[:-1]
 
     digits = _digits(corpus.words)
-    is_name = (digits > 0) | _has_one_neighbour(corpus.tokens, len(corpus.words))
+    is_name = (digits > 0) | _has_one_neighbour(corpus)
     if uses[is_lower].sum() >= _LEAST_LOWER_CASE * uses[is_lower | is_capital].sum():
         is_name |= in_corpus(is_capital) & ~in_corpus(is_lower & ~is_address & (uses > 1))
     is_name |= in_corpus(kinds == "Lo")  # a script without capitals gives a name no sign
@@ -70,17 +72,26 @@ def _digits(words: StringArray) -> Array:
     return np.bincount(ends.searchsorted(np.flatnonzero(is_digit[points])), minlength=len(words))
 
 
-def _has_one_neighbour(tokens: TokenIds, words: int) -> Array:
-    """Mark the words that come again, and always after the same word or before the same one."""
-    numbers = tokens.numbers
-    found = np.zeros(words, bool)
-    filled = np.flatnonzero(np.diff(tokens.offsets))
-    for shift, edges in (1, tokens.offsets[filled]), (-1, tokens.offsets[filled + 1] - 1):
-        neighbours = np.roll(numbers, shift)
-        neighbours[edges] = -1
-        last = np.empty(words, np.int32)
-        last[numbers] = neighbours
-        varies = np.zeros(words, bool)
-        varies[numbers[last[numbers] != neighbours]] = True
-        found |= ~varies
-    return np.asarray(found & (np.bincount(numbers, minlength=words) > 1))
+def _has_one_neighbour(corpus: Corpus) -> Array:
+    """Mark the words that come again, always after the same word or before the same rare one."""
+    uses = np.bincount(corpus.tokens.numbers, minlength=len(corpus.words))
+    is_common = uses >= max(_COMMON_USES, _COMMON_SHARE * len(corpus))
+    is_common &= ~are_signs(corpus.words.initials()) & ~is_field_value(corpus.words)
+    _, same_before = _only_neighbours(corpus, -1)
+    following, same_after = _only_neighbours(corpus, 1)
+    # A common word before a name is a greeting; one after a word makes a phrase, as in "stand for".
+    same_after &= ~np.append(is_common, False)[following]
+    return np.asarray((same_before | same_after) & (uses > 1))
+
+
+def _only_neighbours(corpus: Corpus, step: int) -> tuple[Array, Array]:
+    """Return a neighbour of each word, or -1 for a text's edge, and whether it has no other."""
+    numbers, offsets = corpus.tokens
+    filled = np.flatnonzero(np.diff(offsets))
+    neighbours = np.roll(numbers, -step)
+    neighbours[offsets[filled] if step < 0 else offsets[filled + 1] - 1] = -1
+    last = np.full(len(corpus.words), -1, np.int32)
+    last[numbers] = neighbours
+    is_only = np.ones(len(corpus.words), bool)
+    is_only[numbers[last[numbers] != neighbours]] = False
+    return last, is_only
