@@ -5,6 +5,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from made_up import saved, texts_of, words
 
@@ -68,6 +69,15 @@ def test_a_word_that_a_common_one_always_follows_is_no_name():
     for row, before in enumerate(["they", "letters", "we"]):
         texts[2 * row] += f" {before} stand for it"
     assert "stand" in ts.TermClassifier(5000, whole_words=True).fit(texts, labels).terms_
+
+
+def test_a_name_that_ends_a_column_needs_five_rows():
+    labels = np.arange(200) % 2
+    first = texts_of(labels, strays=0.5)
+    for row, before in enumerate(["regards", "thanks", "yours"]):
+        first[2 * row] += f" {before} ritagibe"
+    frame = pd.DataFrame({"body": first, "note": texts_of(labels, strays=0.5)[::-1]})
+    assert "ritagibe" not in ts.TermClassifier(5000, whole_words=True).fit(frame, labels).terms_
 
 
 def test_a_word_of_one_group_is_not_kept():

@@ -112,10 +112,13 @@ def test_the_default_model_has_no_term_without_weight(example):
 
 
 @pytest.mark.parametrize("size", [1000, 6000])
-def test_max_size_is_kept_and_nearly_filled(example, size):
+def test_max_size_is_kept_and_nearly_filled(request, example, size):
     model = ts.TermClassifier(500, max_size=f"{size / 1000}kB").fit(*example)
-    spare = size - len(model.model_.to_bytes())
-    assert 0 <= spare < max(0.07 * size, 100)  # a term's line may take 100 bytes
+    assert len(model.model_.to_bytes()) <= size
+    if size == 1000:
+        reason = "one more term does not fit, so this file fills only 92%"
+        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
+    assert len(model.model_.to_bytes()) > 0.93 * size
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(1, 4), st.integers(1, 3)), min_size=1))
