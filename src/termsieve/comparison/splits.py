@@ -124,8 +124,10 @@ class SplitScheme:
             for name, splits in self._splits(data, dataset, len(texts)).items()
         ]
         if fixed and (shared := len(designs[0].shared_rows)):
-            rows = f"test rows of {data.name}" if data.name else "test rows"
-            warn(f"Of the {rows}, {shared:,} share a text or a group with a training row.")
+            warn(
+                f"Of the test rows of {data.name}, {shared:,} share a text or a group with a "
+                "training row."
+            )
         return designs
 
     def _splits(self, data: LabelledTexts, dataset: Dataset, rows: int) -> dict[str, list[Split]]:

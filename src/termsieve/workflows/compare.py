@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from termsieve.comparison.api import Experiment, labelled_texts
+from termsieve.comparison.api import Experiment
+from termsieve.comparison.corpora import labelled_texts
 from termsieve.comparison.record import file_hash
 from termsieve.comparison.results import Comparison
 from termsieve.comparison.splits import LabelledTexts

@@ -4,7 +4,8 @@ import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from termsieve.comparison.api import Experiment, labelled_texts
+from termsieve.comparison.api import Experiment
+from termsieve.comparison.corpora import labelled_texts
 from termsieve.comparison.results import Comparison
 from termsieve.report.printed import Table, cells
 from termsieve.report.tables import Row as Line
